@@ -1,0 +1,1 @@
+"""From a model and integer codes to an `Estimate`: compiled samplers, MAP, NUTS and convergence."""

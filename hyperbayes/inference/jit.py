@@ -1,0 +1,63 @@
+"""The one way that kernels are compiled: without the GIL, once, and cached on disk."""
+
+from __future__ import annotations
+
+import hashlib
+import inspect
+import logging
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numba
+from numba.core import config, event
+from platformdirs import user_cache_path
+
+_HERE = Path(__file__).parent
+# Everything but "nnan" and "ninf": kernels rely on -inf, and on NaN to reject a diverged move.
+_FAST = {"contract", "reassoc", "arcp", "nsz", "afn"}
+
+
+def kernel[F: Callable[..., Any]](function: F) -> F:
+    """Compile `function` with Numba at its first call."""
+    # Numba notices an edit to a kernel's own file, but not to a kernel that it calls. So the cache folder is
+    # named after the sources that it may call. Being the user's folder, it also serves read-only installs.
+    users_own = config.CACHE_DIR
+    root = Path(users_own) if users_own else user_cache_path("hyperbayes")
+    config.CACHE_DIR = str(root / _fingerprint(Path(inspect.getfile(function)).parent))
+    try:
+        return numba.njit(cache=True, nogil=True, fastmath=_FAST, error_model="numpy")(function)
+    finally:
+        config.CACHE_DIR = users_own
+
+
+def inline[F: Callable[..., Any]](function: F) -> F:
+    """A scalar helper that LLVM folds into its callers, so that their loops still vectorise."""
+    return numba.njit(forceinline=True, no_cpython_wrapper=True, fastmath=_FAST, error_model="numpy")(function)
+
+
+@cache
+def _fingerprint(folder: Path) -> str:
+    """A hash of the kernels in `folder` and of those that all folders share."""
+    sources = (path.read_bytes() for path in sorted({*folder.glob("*.py"), *_HERE.glob("*.py")}))
+    return hashlib.sha256(b"".join(s for s in sources if b"@kernel" in s or b"@inline" in s)).hexdigest()[:16]
+
+
+class _Notice(event.Listener):
+    """Says once that the wait is compilation. Numba fires the event only when its cache misses."""
+
+    said = False
+
+    def on_start(self, compilation: event.Event) -> None:
+        if not self.said and compilation.data["dispatcher"].py_func.__module__.startswith("hyperbayes."):
+            self.said = True
+            logging.getLogger("hyperbayes").warning(
+                "hyperbayes is compiling its kernels for this machine. This happens once, and later fits skip it."
+            )
+
+    def on_end(self, compilation: event.Event) -> None:
+        pass
+
+
+event.register("numba:compile", _Notice())
