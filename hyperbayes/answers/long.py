@@ -1,0 +1,113 @@
+"""Tables with a row for each answer."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .assembly import Reading, assemble
+from .columns import Column, factorize, ids
+from .core import Answers
+from .headers import candidates, find, locate, role_of
+from .limits import few
+from .truth import attach_gold
+
+ROLES = ("question", "worker", "answer")
+
+
+def as_frame(table: Any) -> pd.DataFrame:
+    """A pandas frame from pandas, Polars, Arrow, xarray, an array, a dict of columns or a list of rows."""
+    if isinstance(table, pd.DataFrame):
+        return table
+    if isinstance(table, pd.Series):
+        return table.to_frame("answer" if table.name is None else table.name)
+    if hasattr(table, "collect"):
+        table = table.collect()
+    if hasattr(table, "data_vars"):
+        return table.to_dataframe()
+    if hasattr(table, "dims"):
+        return as_frame(table.to_pandas())
+    if hasattr(table, "__arrow_c_stream__"):
+        import pyarrow as pa
+
+        return pa.table(table).to_pandas(integer_object_nulls=True)
+    if isinstance(table, np.ma.MaskedArray):
+        return pd.DataFrame(table.data.astype(object)).mask(np.ma.getmaskarray(table))
+    if isinstance(table, np.ndarray | Mapping | list | tuple):
+        return pd.DataFrame(table)
+    raise ValueError(
+        f"Expected a table of answers but got {type(table).__name__}. Give a pandas or Polars frame or an array; "
+        "a file is read by hb.read_answers(path)."
+    )
+
+
+def table_copies(frame: pd.DataFrame) -> int:
+    """How many times over a table holds its rows: 2 for an export that was pasted twice."""
+    return int(np.gcd.reduce(np.bincount(row_codes([frame.iloc[:, i] for i in range(frame.shape[1])]))))
+
+
+def row_codes(columns: Sequence[Any]) -> np.ndarray:
+    """One code for each distinct row, numbered in order of first appearance."""
+    key = np.zeros(len(columns[0]), dtype=np.int64)
+    for cells in columns:
+        column = cells if isinstance(cells, Column) else factorize(cells)
+        key = pd.factorize(key * (len(column.values) + 1) + column.codes + 1)[0]
+    return key
+
+
+def long_columns(names: Sequence[Any], wanted: Sequence[Any]) -> list[int | None]:
+    """Where the question, worker and answer are, with None for any that is neither named nor evident."""
+    found = [
+        None if name is None else locate(names, name, role) for role, name in zip(ROLES, wanted, strict=True)
+    ]
+    taken = [i for i in found if i is not None]
+    if len(set(taken)) < len(taken):
+        raise ValueError(f"question=, worker= and answer= must name different columns, not {few(wanted)}.")
+    return [find(names, role, None, taken) if i is None else i for role, i in zip(ROLES, found, strict=True)]
+
+
+def read_long(table: Any, wanted: Sequence[Any], gold: Any, reading: Reading) -> Answers:
+    """`wanted` holds the user's names for the question, worker and answer columns, or None."""
+    if getattr(table, "ndim", 0) == 2 and hasattr(table, "dims"):
+        table = table.to_dataframe("answer")
+    frame = as_frame(table)
+    named = [n for n in frame.index.names if n is not None and n not in frame and (role_of(n) or n in wanted)]
+    frame = frame.reset_index(named) if named else frame
+    names = frame.columns.tolist()
+    q, w, a = (0, 1, 2) if names == [0, 1, 2] and set(wanted) == {None} else long_columns(names, wanted)
+    spare = [i for i in range(len(names)) if i not in (q, w, a) and role_of(names[i]) is None]
+    if a is None and None not in (q, w) and len(spare) == 1:
+        a = spare[0]
+        reading.notes.append(f"The answers were taken from the only other column, {names[a]!r}.")
+    if q is None or w is None or a is None:
+        raise _missing_column_error(
+            names, [role for role, i in zip(ROLES, (q, w, a), strict=True) if i is None]
+        )
+
+    def cells(i: int) -> pd.Series:
+        return frame[names[i]] if frame.columns.is_unique else frame.iloc[:, i]
+
+    question, worker = (ids(cells(i), from_text=reading.from_text) for i in (q, w))
+    columns = [question, worker, factorize(cells(a))]
+    if len(names) > 3 and (found := [i for i in candidates(names, "assignment") if i not in (q, w, a)]):
+        assignment = ids(cells(found[0]))
+        again = pd.Index(row_codes([assignment, *columns])).duplicated() & (assignment.codes >= 0)
+        reading.set_aside["duplicated (same assignment id)"] += int(again.sum())
+        columns = [column.take(~again) for column in columns]
+    answers = assemble(columns[0], columns[1], columns[2], reading, lambda: table_copies(frame))
+    if gold is None:
+        return answers
+    return attach_gold(answers, question, factorize(cells(locate(names, gold, "gold"))), reading.from_text)
+
+
+def _missing_column_error(names: Sequence[Any], roles: Sequence[str]) -> ValueError:
+    message = (
+        f"No column is named like the {' or the '.join(roles)}. The columns are {few(names, 20)}: "
+        f"say which to use with {', '.join(f'{role}=' for role in roles)}."
+    )
+    if "answer" in roles and len(roles) > 1:
+        message += " If the table is wide, with a column for each worker or question, use Answers.from_wide."
+    return ValueError(message)

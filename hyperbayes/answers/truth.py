@@ -1,0 +1,102 @@
+"""Known true answers, matched to the questions and choices of the data."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from ..codes import Ints
+from .columns import Column, factorize, index_of
+from .labels import Lookup, clean_labels
+from .limits import few
+
+if TYPE_CHECKING:
+    from .core import Answers
+
+
+def positions(index: pd.Index, wanted: pd.Index) -> Ints:
+    """Where each wanted id is, or -1. The text "7" finds the integer 7, but "007" does not."""
+    found = index.get_indexer(wanted)
+    if (missed := found < 0).any():
+        found[missed] = Lookup(index).positions(wanted[missed])
+    return found
+
+
+def encode_truth(answers: Answers, truth: pd.Series | Mapping[Any, Any], strict: bool) -> Ints:
+    if isinstance(truth, Mapping):
+        truth = pd.Series(list(truth.values()), index=index_of(list(truth)), dtype=object)
+    if not isinstance(truth, pd.Series):
+        raise ValueError(
+            f"True answers must be a Series or dict from question to label, not {type(truth).__name__}. "
+            "hb.read_truth reads them from a file or a frame."
+        )
+    given = factorize(truth).take(known := truth.notna().to_numpy())
+    asked = truth.index[known].to_flat_index()
+    question = positions(answers.questions, asked)
+    absent = question < 0
+    if absent.any() and (strict or absent.all()):
+        raise ValueError(
+            f"True answers are given for questions that are not in the data: {few(asked[absent])}. "
+            f"Remove them, or correct their ids to match those of the data ({few(answers.questions, 3)})."
+        )
+    question, given = question[~absent], given.take(~absent)
+    choice = _choices(answers, question, given)
+    if (outside := choice < 0).any():
+        pairs = zip(
+            answers.questions[question[outside]].tolist(), given.values[given.codes[outside]], strict=True
+        )
+        raise ValueError(
+            f"True answers lie outside their questions' choices: {few(pairs)}; the labels are "
+            f"{few(answers.labels, 10)}. Correct them, or state the choices with choices= when reading the answers."
+        )
+    encoded = np.full(answers.n_questions, -1, dtype=np.int64)
+    encoded[question] = choice
+    if (clash := encoded[question] != choice).any():
+        raise _conflict_error(answers.questions[question[clash]])
+    return encoded
+
+
+def _choices(answers: Answers, question: Ints, given: Column) -> Ints:
+    label = Lookup(answers.labels).positions(given.values)[given.codes]
+    if answers.shared:
+        return label
+    codes, width = answers.codes, len(answers.labels) + 1
+    slots = pd.Index(codes.slot_question.astype(np.int64) * width + answers.slot_label + 1)
+    slot = slots.get_indexer(question.astype(np.int64) * width + label + 1)
+    return np.where(slot < 0, -1, slot - codes.slot_start[question])
+
+
+def _conflict_error(questions: pd.Index) -> ValueError:
+    return ValueError(
+        f"The questions {few(questions.unique())} have conflicting true answers. Keep one for each."
+    )
+
+
+def truth_series(
+    question: Column, cells: Column, from_text: bool, labels: pd.Index | None = None
+) -> pd.Series:
+    """One label for each question that has any. Known `labels` lend their spelling, and may include NA."""
+    literal = labels is not None and "NA" in labels
+    label, _, _ = clean_labels(
+        cells, stated=None, abstain=(), from_text=from_text and not literal, guarded=True
+    )
+    known = (question.codes >= 0) & (label.codes >= 0)
+    width = max(len(label.values), 1)
+    q, c = np.divmod(np.unique(question.codes[known].astype(np.int64) * width + label.codes[known]), width)
+    if (clash := q[1:] == q[:-1]).any():
+        raise _conflict_error(question.values[q[1:][clash]])
+    values = label.values
+    if labels is not None:
+        found = Lookup(labels).positions(values)
+        values = index_of([v if i < 0 else labels[i] for v, i in zip(values, found, strict=True)])
+    return pd.Series(values[c], index=question.values[q].rename("question"), name="truth")
+
+
+def attach_gold(answers: Answers, question: Column, cells: Column, from_text: bool) -> Answers:
+    """Hand on the gold that came in the same table as the answers."""
+    gold = truth_series(question, cells, from_text, answers.labels).rename("gold")
+    return replace(answers, gold=gold) if len(gold) else answers

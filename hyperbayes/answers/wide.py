@@ -1,0 +1,226 @@
+"""Tables with a row for each question and a column for each worker, or the other way round."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+
+from .assembly import Reading, assemble
+from .columns import Column, factorize, ids, index_of
+from .core import Answers
+from .headers import candidates, locate, locate_all, numbered_role, role_of
+from .labels import Lookup, label_key
+from .limits import MAX_ANSWERS, MAX_COUNTED_QUESTIONS, few
+from .long import as_frame, row_codes, table_copies
+from .truth import attach_gold
+
+Rows = Literal["question", "worker"]
+
+
+@dataclass(frozen=True)
+class Shape:
+    """What the user has said about a wide table; see `Answers.from_wide`."""
+
+    rows: Rows | None = None
+    ids: Any = None
+    columns: Any = None
+    count: Any = None
+    gold: Any = None
+
+    def __post_init__(self) -> None:
+        if self.rows not in (None, "question", "worker"):
+            raise ValueError(f'rows={self.rows!r} is unknown. Use "question" or "worker": what each row is.')
+
+
+def id_column(names: Sequence[Any], shape: Shape) -> int | None:
+    """The column that names each row, if the user or a header says which."""
+    if shape.ids is not None:
+        return locate(names, shape.ids, "ids")
+    roles = [shape.rows] if shape.rows else ["question", "worker"]
+    found = [i for role in roles for i in candidates(names, role)]
+    if len(found) > 1 and shape.columns is None and len({role_of(names[i]) for i in found}) > 1:
+        raise ValueError(
+            f"The columns {few(names[i] for i in found)} suggest a long table, with a row for each answer. "
+            "Use Answers.from_long, or pick the columns of answers with columns=."
+        )
+    plain = [i for i, name in enumerate(names) if label_key(name) == "id"]
+    return next(iter(found + plain), None)
+
+
+def direction(id_name: Any, headers: Sequence[Any], axis_name: Any = None) -> Rows | None:
+    """What a row is, as far as the headers tell."""
+    across = role_of(axis_name) or numbered_role(headers)
+    role = role_of(id_name) or {"worker": "question", "question": "worker"}.get(across or "")
+    return role if role in ("question", "worker") else None  # type: ignore[return-value]
+
+
+def read_wide(table: Any, shape: Shape, reading: Reading) -> Answers:
+    frame = as_frame(table)
+    names = frame.columns.tolist()
+    indexed = shape.ids is None and (frame.index.name is not None or frame.index.dtype.kind not in "iu")
+    at = None if indexed else id_column(names, shape)
+    row_names = frame.index.to_flat_index() if at is None else pd.Index(frame.iloc[:, at])
+    count = None if shape.count is None else locate(names, shape.count, "count")
+    others = [name for i, name in enumerate(names) if i not in (at, count) and role_of(name) != "truth"]
+    rows = shape.rows or direction(row_names.name, others, frame.columns.name) or "question"
+    gold = locate(names, shape.gold, "gold") if shape.gold is not None and rows == "question" else None
+    picked = _answer_columns(names, shape, {at, count, gold}, reading)
+
+    if at is None and reading.from_text and reading.repeats == "keep" and len(frame):
+        frame = _without_copies(frame, reading, len(picked))
+        row_names = row_names[: len(frame)]
+    stacked = pd.concat([frame.iloc[:, i] for i in picked], ignore_index=True) if _is_text(frame) else None
+    cells = factorize(
+        frame.iloc[:, picked].to_numpy(dtype=_common(frame, picked)).ravel("F")
+        if stacked is None
+        else stacked
+    )
+    grid = cells.codes.reshape(len(picked), len(frame)).T
+    if shape.columns is None:
+        _refuse_strays(grid, cells.values, [names[i] for i in picked], rows)
+    down = ids(row_names, from_text=reading.from_text)
+    across = ids(index_of(_headers([names[i] for i in picked], rows, reading)), from_text=reading.from_text)
+    gold_cells = None if gold is None else factorize(frame.iloc[:, gold])
+    if shape.gold is not None and rows == "worker":
+        key = _key_row(down, shape.gold)
+        gold_cells = Column(grid[key][0], cells.values)
+        grid, down = grid[~key], ids(row_names[~key], from_text=reading.from_text)
+        reading.set_aside["in the answer key"] += int(key.sum()) * len(picked)
+    if count is not None:
+        source, down = _expand(down, frame.iloc[:, count], rows, len(picked))
+        grid, gold_cells = grid[source], gold_cells and gold_cells.take(source)
+
+    row, column = np.nonzero(grid >= 0)
+    reading.set_aside["blank"] += grid.size - len(row)
+    question, worker = (down.take(row), across.take(column))[:: 1 if rows == "question" else -1]
+    answers = assemble(question, worker, Column(grid[row, column], cells.values), reading)
+    if gold_cells is None:
+        return answers
+    return attach_gold(answers, down if rows == "question" else across, gold_cells, reading.from_text)
+
+
+def _is_text(frame: pd.DataFrame) -> bool:
+    return all(isinstance(dtype, pd.StringDtype) for dtype in frame.dtypes)
+
+
+def _common(frame: pd.DataFrame, picked: list[int]) -> Any:
+    """Numbers stay a numeric array; anything else goes cell by cell, so that no type is changed."""
+    dtypes = set(frame.dtypes.iloc[picked])
+    return None if all(isinstance(d, np.dtype) and d.kind in "iuf" for d in dtypes) else object
+
+
+def _answer_columns(names: list[Any], shape: Shape, used: set[int | None], reading: Reading) -> list[int]:
+    if shape.columns is not None:
+        picked = [i for i in locate_all(names, shape.columns, "columns") if i not in used]
+    else:
+        picked = [i for i in range(len(names)) if i not in used]
+        if truths := [names[i] for i in picked if role_of(names[i]) == "truth"]:
+            picked = [i for i in picked if names[i] not in truths]
+            reading.notes.append(f"The column {few(truths)} was left out; gold= would hold its labels fixed.")
+    if not picked:
+        raise ValueError(f"There are no answers: the table has no columns for them, only [{few(names)}].")
+    return picked
+
+
+def _without_copies(frame: pd.DataFrame, reading: Reading, width: int) -> pd.DataFrame:
+    """Rows that have no ids are known to be pasted copies only if the whole sequence repeats."""
+    rows = row_codes([frame.iloc[:, i] for i in range(frame.shape[1])])
+    copies = table_copies(frame)
+    if copies == 1 or rows.max() < 2 or (rows.reshape(copies, -1) != rows[: len(rows) // copies]).any():
+        return frame
+    reading.set_aside["duplicated (the whole table was repeated)"] += (
+        len(rows) - len(rows) // copies
+    ) * width
+    return frame.iloc[: len(rows) // copies]
+
+
+def _headers(names: list[Any], rows: Rows, reading: Reading) -> list[Any]:
+    """Questions that share a header are numbered; a worker with two columns answered twice."""
+    uses = Counter(names)
+    if rows == "question" or len(uses) == len(names):
+        return names
+    reading.notes.append(
+        "Questions with the same header were told apart by a number, counting from the left."
+    )
+    seen: Counter[Any] = Counter()
+    numbered = []
+    for name in names:
+        seen[name] += 1
+        numbered.append(f"{name} ({seen[name]:0{len(str(uses[name]))}})" if uses[name] > 1 else str(name))
+    return numbered
+
+
+def _refuse_strays(grid: np.ndarray, values: pd.Index, names: list[Any], rows: Rows) -> None:
+    """Refuse a column of counts, times or comments, whose values are unlike those of all the others."""
+    if len(names) < 2 or not len(values):
+        return
+    key = pd.factorize(np.array([label_key(v) for v in values] + [""], dtype=object))[0]
+    given = [column[column != key[-1]] for column in key[grid.T]]
+    distinct = [pd.unique(column) for column in given]
+    private = np.bincount(np.concatenate(distinct), minlength=len(key)) == 1
+    foreign = np.array([private[column].mean() if len(column) else 0.0 for column in given])
+    lettered = all(len(str(name)) == 1 for name in names)
+    for i, name in enumerate(names):
+        numeric = role_of(name) == "count" and all(
+            label_key(v).isdigit() for v in values[grid[grid[:, i] >= 0, i]]
+        )
+        if numeric and len(given[i]) and (foreign[i] > 0 or not lettered):
+            raise ValueError(
+                f"The column {name!r} looks like a count of each row. Pass count={name!r} to weight the rows, "
+                "or list the columns of answers with columns=."
+            )
+    odd = [
+        i for i in range(len(names)) if foreign[i] >= 0.6 and private[distinct[i]].sum() >= min(3, len(grid))
+    ]
+    rest = np.delete(foreign, odd)
+    if (
+        odd
+        and len(grid) > 2
+        and len(rest) > 1
+        and rest.mean() < 0.05
+        and (rows == "question" or len(odd) < len(rest))
+    ):
+        example = values[pd.unique(grid[grid[:, odd[0]] >= 0, odd[0]])]
+        raise ValueError(
+            f"The column {few(names[i] for i in odd)} holds values unlike the other columns' ({few(example, 3)}). "
+            "If it names the rows pass ids=, if it counts them count=, or list the columns of answers with columns=."
+        )
+
+
+def _key_row(down: Column, wanted: Any) -> np.ndarray:
+    code = Lookup(down.values)(wanted)
+    if code < 0 or np.count_nonzero(down.codes == code) > 1:
+        raise ValueError(
+            f"gold={wanted!r} must name one row, the answer key. The rows are {few(down.values, 10)}."
+        )
+    return down.codes == code
+
+
+def _expand(down: Column, cells: pd.Series, rows: Rows, width: int) -> tuple[np.ndarray, Column]:
+    """Each row's copies: the row that each comes from, and ids such as 3#01."""
+    counts = pd.to_numeric(cells, errors="coerce").to_numpy(dtype=float, na_value=np.nan)
+    bad = ~np.isfinite(counts) | (counts < 0) | (counts != np.floor(counts))
+    if bad.any():
+        raise ValueError(
+            f"count= must hold whole numbers from 0 up, not {few(cells[bad])}. Correct those rows."
+        )
+    total = counts.sum()
+    if total > MAX_COUNTED_QUESTIONS or total * width > MAX_ANSWERS:
+        raise ValueError(
+            f"count= would make {total:,.0f} {rows}s and {total * width:,.0f} answers; the limits are "
+            f"{MAX_COUNTED_QUESTIONS:,} and {MAX_ANSWERS:,}. Check that {cells.name!r} is the column of counts."
+        )
+    if len(down.values) < len(counts):
+        raise ValueError("With count=, each row needs an id of its own, but some are blank or repeated.")
+    repeats = counts.astype(np.int64)
+    names = [
+        f"{name}#{copy:0{len(str(n))}}"
+        for name, n in zip(down.values[down.codes], repeats.tolist(), strict=True)
+        for copy in range(1, n + 1)
+    ]
+    return np.repeat(np.arange(len(repeats)), repeats), ids(index_of(names))
