@@ -12,10 +12,11 @@ import pandas as pd
 
 from ..codes import Codes, Ints
 from .choices import Choices, checked, lay_out, stated_labels
-from .columns import Column
+from .columns import Column, row_codes
 from .core import Answers
 from .labels import clean_labels
 from .limits import MAX_ANSWERS, few
+from .truth import truth_series
 
 Repeats = Literal["keep", "first", "last", "all"]
 
@@ -39,25 +40,33 @@ class Reading:
         self.abstain = list(self.abstain) if pd.api.types.is_list_like(self.abstain) else [self.abstain]
 
 
-def assemble(
-    question: Column,
-    worker: Column,
-    cells: Column,
-    reading: Reading,
-    table_copies: Callable[[], int] | None = None,
-) -> Answers:
-    """Build `Answers` from cleaned ids and raw answer cells.
+@dataclass(frozen=True)
+class Cells:
+    """A table of any layout, brought to a row for each answer. Ids are cleaned; answers are as written."""
 
-    `table_copies` says how many times over the source table holds its rows, going by all its columns.
-    """
-    if len(cells.codes) > MAX_ANSWERS:
-        raise ValueError(f"{len(cells.codes):,} answers exceed the limit of {MAX_ANSWERS:,}. Split the job.")
+    question: Column
+    worker: Column
+    answer: Column
+    assignment: Column | None = None
+    """Rows that agree in this and everything else are one answer, exported twice."""
+    gold: tuple[Column, Column] | None = None
+    """Questions, and their true answers as written."""
+    copies: Callable[[], int] | None = None
+    """How many times over the source table holds its rows, going by all its columns."""
+
+
+def assemble(cells: Cells, reading: Reading) -> Answers:
+    question, worker, raw = cells.question, cells.worker, cells.answer
+    if len(raw.codes) > MAX_ANSWERS:
+        raise ValueError(f"{len(raw.codes):,} answers exceed the limit of {MAX_ANSWERS:,}. Split the job.")
+    if cells.assignment is not None:
+        again = pd.Index(row_codes([cells.assignment, question, worker, raw])).duplicated()
+        again &= cells.assignment.codes >= 0
+        reading.set_aside["duplicated (same assignment id)"] += int(again.sum())
+        question, worker, raw = question.take(~again), worker.take(~again), raw.take(~again)
+    stated = stated_labels(reading.choices)  # type: ignore[arg-type]
     answer, dropped, notes = clean_labels(
-        cells,
-        stated=stated_labels(reading.choices),  # type: ignore[arg-type]
-        abstain=reading.abstain,
-        from_text=reading.from_text,
-        guarded=True,
+        raw, stated=stated, abstain=reading.abstain, from_text=reading.from_text
     )
     question, worker, answer = _complete_rows(question, worker, answer, dropped)
     if reading.repeats in ("first", "last"):
@@ -71,16 +80,18 @@ def assemble(
         (len(question.values), len(worker.values), int(slots.n_choices.max())),
     )
     if reading.repeats == "keep" and (copies := _copies(rows)) > 1:
-        copies = copies if table_copies is None else int(np.gcd(copies, table_copies()))
+        copies = copies if cells.copies is None else int(np.gcd(copies, cells.copies()))
         dropped["duplicated (the whole table was repeated)"] += len(rows[0]) - len(rows[0]) // copies
         rows = [column[::copies] for column in rows]
     q, w, c = rows
+    gold = cells.gold and truth_series(*cells.gold, reading.from_text, slots.labels).rename("gold")
     return Answers(
         Codes.listed(q, w, c, slots.n_choices, n_workers=len(worker.values), shared=slots.shared),
         question.values,
         worker.values,
         slots.labels,
         slots.slot_label,
+        gold=gold if gold is not None and len(gold) else None,
         set_aside=dict(reading.set_aside + dropped),
         notes=(*reading.notes, *notes, *slots.notes),
     )

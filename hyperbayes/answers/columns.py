@@ -76,6 +76,15 @@ def factorize(cells: Any) -> Column:
     return Column(codes, index_of(values.tolist()))
 
 
+def row_codes(columns: Sequence[Any]) -> np.ndarray:
+    """One code for each distinct row of some columns, numbered in order of first appearance."""
+    key: Any = 0
+    for cells in columns:
+        column = cells if isinstance(cells, Column) else factorize(cells)
+        key = pd.factorize(key * (len(column.values) + 1) + column.codes.astype(np.int64) + 1)[0]
+    return key
+
+
 def _hashable(cell: Any) -> Any:
     if isinstance(cell, list | set | np.ndarray):
         return tuple(map(_hashable, cell))
@@ -117,6 +126,8 @@ def ids(cells: Any, *, from_text: bool = False) -> Column:
     >>> ids(pd.Series(["7", "007"]), from_text=True).values.tolist()
     ['007', '7']
     """
+    if from_text and (numbers := _plain_digits(cells.array)) is not None:
+        return _factorize_integers(numbers)
     column = factorize(cells)
     values = column.values
     if values.dtype.kind in "iu" and values.is_monotonic_increasing:
@@ -129,6 +140,21 @@ def ids(cells: Any, *, from_text: bool = False) -> Column:
     return column.recoded(
         Column(np.array([position.get(v, -1) for v in cleaned], np.int32), index_of(ordered))
     )
+
+
+def _plain_digits(array: Any) -> Ints | None:
+    """A column of nothing but digits without leading zeros as integers: far quicker than hashing its text."""
+    if not isinstance(array, pd.arrays.ArrowStringArray):
+        return None
+    text = array.__arrow_array__()
+    if text.null_count or not all(pc.all(pc.ascii_is_decimal(part)).as_py() for part in (text[:16], text)):
+        return None
+    lengths = pc.binary_length(text)
+    if pc.max(lengths).as_py() > 18:
+        return None
+    numbers = text.cast(pa.int64()).to_numpy()
+    digits = len(numbers) + sum(np.count_nonzero(numbers >= 10**k) for k in range(1, len(str(numbers.max()))))
+    return numbers if digits == pc.sum(lengths).as_py() else None
 
 
 def whole_numbers(values: list[Any]) -> list[Any]:

@@ -89,10 +89,11 @@ class Answers:
         abstain
             Labels that mean no answer, such as "Not sure".
         """
-        from .assembly import Reading
-        from .long import read_long
+        from .assembly import Reading, assemble
+        from .long import long_cells
 
-        return read_long(table, (question, worker, answer), gold, Reading(choices, repeats, abstain))
+        reading = Reading(choices, repeats, abstain)
+        return assemble(long_cells(table, (question, worker, answer), gold, reading), reading)
 
     @classmethod
     def from_wide(
@@ -130,10 +131,11 @@ class Answers:
         >>> Answers.from_wide(pd.DataFrame({"a": ["x", "y"], "b": ["x", None]})).n_answers
         3
         """
-        from .assembly import Reading
-        from .wide import Shape, read_wide
+        from .assembly import Reading, assemble
+        from .wide import Shape, wide_cells
 
-        return read_wide(table, Shape(rows, ids, columns, count, gold), Reading(choices, repeats, abstain))
+        reading = Reading(choices, repeats, abstain)
+        return assemble(wide_cells(table, Shape(rows, ids, columns, count, gold), reading), reading)
 
     @property
     def n_answers(self) -> int:

@@ -22,6 +22,7 @@ _NAMES = {
     "truth": ("truth gold groundtruth goldlabel truelabel goldanswer trueanswer correctanswer answerkey", ""),
     "count": ("n count counts freq frequency weight", ""),
     "assignment": ("assignment", ""),
+    "remark": ("note comment remark feedback timestamp date time text url duration", ""),
 }
 _MEANING = {
     name: (role, rank) for role, tiers in _NAMES.items() for rank in (0, 1) for name in tiers[rank].split()

@@ -60,12 +60,11 @@ class Lookup:
 
 
 def clean_labels(
-    raw: Column, *, stated: Sequence[Any] | None, abstain: Sequence[Any], from_text: bool, guarded: bool
+    raw: Column, *, stated: Sequence[Any] | None, abstain: Sequence[Any], from_text: bool
 ) -> tuple[Column, Counter[str], list[str]]:
     """One code for each label, with the counts of what was set aside and notes on what was merged.
 
     With `stated`, the labels are those and in that order; otherwise they are the ones seen, sorted.
-    `guarded` refuses cells that appear to hold several labels.
     """
     if len(raw.values) > MAX_LABELS:
         raise free_text_error(raw.values, f"over the limit of {MAX_LABELS:,}")
@@ -82,7 +81,7 @@ def clean_labels(
     abstentions = {label_key(value) for value in abstain}
     kept: dict[int, Any] = {}
     for i, cell in enumerate(raw.values.tolist()):
-        value = cell if find(cell) >= 0 else _single(cell, guarded)
+        value = cell if find(cell) >= 0 else _single(cell)
         if value is None:
             continue
         if abstentions and label_key(value) in abstentions:
@@ -91,8 +90,7 @@ def clean_labels(
             set_aside[f"written as {value}"] += counts[i]
         elif counts[i]:
             kept[i] = value
-    if guarded:
-        _refuse_joined(list(kept.values()), [v for v in kept.values() if find(v) < 0])
+    _refuse_joined(list(kept.values()), [v for v in kept.values() if find(v) < 0])
 
     groups: dict[Any, list[int]] = defaultdict(list)
     for i, value in kept.items():
@@ -151,12 +149,14 @@ def typed(texts: list[Any]) -> list[Any]:
     return [key == "true" for key in keys] if set(keys) <= {"true", "false"} else texts
 
 
-def _single(cell: Any, guarded: bool) -> Any:
+def _single(cell: Any) -> Any:
     """The cell's one label, or None. A list of one label is that label."""
     if isinstance(cell, str):
         cell = tidy(cell)
-        if guarded and cell[:1] + cell[-1:] in ("[]", "{}"):
+        if cell[:1] + cell[-1:] in ("[]", "{}"):
             cell = _structure(cell)
+    if isinstance(cell, dict) and not cell:  # how MTurk writes an empty field
+        return None
     if isinstance(cell, dict) or (isinstance(cell, tuple | list) and any(isinstance(v, dict) for v in cell)):
         raise ValueError(
             f"The answer {few([cell])} is a JSON record, not a label. "
@@ -165,7 +165,7 @@ def _single(cell: Any, guarded: bool) -> Any:
     if isinstance(cell, tuple | list | frozenset):
         if len(cell) > 1:
             raise several_labels_error([cell])
-        return _single(next(iter(cell), None), guarded)
+        return _single(next(iter(cell), None))
     return None if cell is None or pd.isna(cell) or cell == "" else cell
 
 

@@ -7,7 +7,7 @@ from itertools import islice
 
 import numpy as np
 
-MAX_ANSWERS = 200_000_000
+MAX_ANSWERS = 100_000_000
 """Answers, or cells of a wide table once `count=` has expanded it."""
 MAX_CHOICES = 5_000
 """Classes shared by all questions, or choices of one question."""

@@ -8,12 +8,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .assembly import Reading, assemble
-from .columns import Column, factorize, ids
-from .core import Answers
+from .assembly import Cells, Reading
+from .columns import factorize, ids, row_codes
 from .headers import candidates, find, locate, role_of
 from .limits import few
-from .truth import attach_gold
+
 
 ROLES = ("question", "worker", "answer")
 
@@ -49,15 +48,6 @@ def table_copies(frame: pd.DataFrame) -> int:
     return int(np.gcd.reduce(np.bincount(row_codes([frame.iloc[:, i] for i in range(frame.shape[1])]))))
 
 
-def row_codes(columns: Sequence[Any]) -> np.ndarray:
-    """One code for each distinct row, numbered in order of first appearance."""
-    key = np.zeros(len(columns[0]), dtype=np.int64)
-    for cells in columns:
-        column = cells if isinstance(cells, Column) else factorize(cells)
-        key = pd.factorize(key * (len(column.values) + 1) + column.codes + 1)[0]
-    return key
-
-
 def long_columns(names: Sequence[Any], wanted: Sequence[Any]) -> list[int | None]:
     """Where the question, worker and answer are, with None for any that is neither named nor evident."""
     found = [
@@ -69,7 +59,7 @@ def long_columns(names: Sequence[Any], wanted: Sequence[Any]) -> list[int | None
     return [find(names, role, None, taken) if i is None else i for role, i in zip(ROLES, found, strict=True)]
 
 
-def read_long(table: Any, wanted: Sequence[Any], gold: Any, reading: Reading) -> Answers:
+def long_cells(table: Any, wanted: Sequence[Any], gold: Any, reading: Reading) -> Cells:
     """`wanted` holds the user's names for the question, worker and answer columns, or None."""
     if getattr(table, "ndim", 0) == 2 and hasattr(table, "dims"):
         table = table.to_dataframe("answer")
@@ -91,16 +81,15 @@ def read_long(table: Any, wanted: Sequence[Any], gold: Any, reading: Reading) ->
         return frame[names[i]] if frame.columns.is_unique else frame.iloc[:, i]
 
     question, worker = (ids(cells(i), from_text=reading.from_text) for i in (q, w))
-    columns = [question, worker, factorize(cells(a))]
-    if len(names) > 3 and (found := [i for i in candidates(names, "assignment") if i not in (q, w, a)]):
-        assignment = ids(cells(found[0]))
-        again = pd.Index(row_codes([assignment, *columns])).duplicated() & (assignment.codes >= 0)
-        reading.set_aside["duplicated (same assignment id)"] += int(again.sum())
-        columns = [column.take(~again) for column in columns]
-    answers = assemble(columns[0], columns[1], columns[2], reading, lambda: table_copies(frame))
-    if gold is None:
-        return answers
-    return attach_gold(answers, question, factorize(cells(locate(names, gold, "gold"))), reading.from_text)
+    assignments = [i for i in candidates(names, "assignment") if i not in (q, w, a)] if len(names) > 3 else []
+    return Cells(
+        question,
+        worker,
+        factorize(cells(a)),
+        assignment=ids(cells(assignments[0])) if assignments else None,
+        gold=None if gold is None else (question, factorize(cells(locate(names, gold, "gold")))),
+        copies=lambda: table_copies(frame),
+    )
 
 
 def _missing_column_error(names: Sequence[Any], roles: Sequence[str]) -> ValueError:

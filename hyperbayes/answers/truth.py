@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import replace
+
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -81,9 +81,7 @@ def truth_series(
 ) -> pd.Series:
     """One label for each question that has any. Known `labels` lend their spelling, and may include NA."""
     literal = labels is not None and "NA" in labels
-    label, _, _ = clean_labels(
-        cells, stated=None, abstain=(), from_text=from_text and not literal, guarded=True
-    )
+    label, _, _ = clean_labels(cells, stated=None, abstain=(), from_text=from_text and not literal)
     known = (question.codes >= 0) & (label.codes >= 0)
     width = max(len(label.values), 1)
     q, c = np.divmod(np.unique(question.codes[known].astype(np.int64) * width + label.codes[known]), width)
@@ -94,9 +92,3 @@ def truth_series(
         found = Lookup(labels).positions(values)
         values = index_of([v if i < 0 else labels[i] for v, i in zip(values, found, strict=True)])
     return pd.Series(values[c], index=question.values[q].rename("question"), name="truth")
-
-
-def attach_gold(answers: Answers, question: Column, cells: Column, from_text: bool) -> Answers:
-    """Hand on the gold that came in the same table as the answers."""
-    gold = truth_series(question, cells, from_text, answers.labels).rename("gold")
-    return replace(answers, gold=gold) if len(gold) else answers

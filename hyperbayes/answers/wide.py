@@ -10,16 +10,15 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
-from .assembly import Reading, assemble
-from .columns import Column, factorize, ids, index_of
-from .core import Answers
+from .assembly import Cells, Reading
+from .columns import Column, factorize, ids, index_of, row_codes
 from .headers import candidates, locate, locate_all, numbered_role, role_of
 from .labels import Lookup, label_key
 from .limits import MAX_ANSWERS, MAX_COUNTED_QUESTIONS, few
-from .long import as_frame, row_codes, table_copies
-from .truth import attach_gold
+from .long import as_frame, table_copies
 
 Rows = Literal["question", "worker"]
+_LEFT_OUT = ("truth", "remark")
 
 
 @dataclass(frozen=True)
@@ -54,19 +53,19 @@ def id_column(names: Sequence[Any], shape: Shape) -> int | None:
 
 def direction(id_name: Any, headers: Sequence[Any], axis_name: Any = None) -> Rows | None:
     """What a row is, as far as the headers tell."""
-    across = role_of(axis_name) or numbered_role(headers)
+    across = role_of(axis_name) or numbered_role([name for name in headers if role_of(name) not in _LEFT_OUT])
     role = role_of(id_name) or {"worker": "question", "question": "worker"}.get(across or "")
     return role if role in ("question", "worker") else None  # type: ignore[return-value]
 
 
-def read_wide(table: Any, shape: Shape, reading: Reading) -> Answers:
+def wide_cells(table: Any, shape: Shape, reading: Reading) -> Cells:
     frame = as_frame(table)
     names = frame.columns.tolist()
     indexed = shape.ids is None and (frame.index.name is not None or frame.index.dtype.kind not in "iu")
     at = None if indexed else id_column(names, shape)
     row_names = frame.index.to_flat_index() if at is None else pd.Index(frame.iloc[:, at])
     count = None if shape.count is None else locate(names, shape.count, "count")
-    others = [name for i, name in enumerate(names) if i not in (at, count) and role_of(name) != "truth"]
+    others = [name for i, name in enumerate(names) if i not in (at, count)]
     rows = shape.rows or direction(row_names.name, others, frame.columns.name) or "question"
     gold = locate(names, shape.gold, "gold") if shape.gold is not None and rows == "question" else None
     picked = _answer_columns(names, shape, {at, count, gold}, reading)
@@ -74,21 +73,15 @@ def read_wide(table: Any, shape: Shape, reading: Reading) -> Answers:
     if at is None and reading.from_text and reading.repeats == "keep" and len(frame):
         frame = _without_copies(frame, reading, len(picked))
         row_names = row_names[: len(frame)]
-    stacked = pd.concat([frame.iloc[:, i] for i in picked], ignore_index=True) if _is_text(frame) else None
-    cells = factorize(
-        frame.iloc[:, picked].to_numpy(dtype=_common(frame, picked)).ravel("F")
-        if stacked is None
-        else stacked
-    )
-    grid = cells.codes.reshape(len(picked), len(frame)).T
+    grid, values = _grid(frame.iloc[:, picked])
     if shape.columns is None:
-        _refuse_strays(grid, cells.values, [names[i] for i in picked], rows)
+        _refuse_strays(grid, values, [names[i] for i in picked], rows)
     down = ids(row_names, from_text=reading.from_text)
     across = ids(index_of(_headers([names[i] for i in picked], rows, reading)), from_text=reading.from_text)
     gold_cells = None if gold is None else factorize(frame.iloc[:, gold])
     if shape.gold is not None and rows == "worker":
         key = _key_row(down, shape.gold)
-        gold_cells = Column(grid[key][0], cells.values)
+        gold_cells = Column(grid[key][0], values)
         grid, down = grid[~key], ids(row_names[~key], from_text=reading.from_text)
         reading.set_aside["in the answer key"] += int(key.sum()) * len(picked)
     if count is not None:
@@ -98,20 +91,19 @@ def read_wide(table: Any, shape: Shape, reading: Reading) -> Answers:
     row, column = np.nonzero(grid >= 0)
     reading.set_aside["blank"] += grid.size - len(row)
     question, worker = (down.take(row), across.take(column))[:: 1 if rows == "question" else -1]
-    answers = assemble(question, worker, Column(grid[row, column], cells.values), reading)
-    if gold_cells is None:
-        return answers
-    return attach_gold(answers, down if rows == "question" else across, gold_cells, reading.from_text)
+    known = gold_cells and (down if rows == "question" else across, gold_cells)
+    return Cells(question, worker, Column(grid[row, column], values), gold=known)
 
 
-def _is_text(frame: pd.DataFrame) -> bool:
-    return all(isinstance(dtype, pd.StringDtype) for dtype in frame.dtypes)
-
-
-def _common(frame: pd.DataFrame, picked: list[int]) -> Any:
-    """Numbers stay a numeric array; anything else goes cell by cell, so that no type is changed."""
-    dtypes = set(frame.dtypes.iloc[picked])
-    return None if all(isinstance(d, np.dtype) and d.kind in "iuf" for d in dtypes) else object
+def _grid(frame: pd.DataFrame) -> tuple[np.ndarray, pd.Index]:
+    """Codes in the shape of the table, -1 where a cell is empty, and their values with no type changed."""
+    dtypes = set(frame.dtypes)
+    if all(isinstance(dtype, pd.StringDtype) for dtype in dtypes):
+        cells = factorize(pd.concat([column for _, column in frame.items()], ignore_index=True))
+    else:
+        numeric = all(isinstance(dtype, np.dtype) and dtype.kind in "iuf" for dtype in dtypes)
+        cells = factorize(frame.to_numpy(dtype=None if numeric else object).ravel("F"))
+    return cells.codes.reshape(frame.shape[::-1]).T, cells.values
 
 
 def _answer_columns(names: list[Any], shape: Shape, used: set[int | None], reading: Reading) -> list[int]:
@@ -119,9 +111,11 @@ def _answer_columns(names: list[Any], shape: Shape, used: set[int | None], readi
         picked = [i for i in locate_all(names, shape.columns, "columns") if i not in used]
     else:
         picked = [i for i in range(len(names)) if i not in used]
-        if truths := [names[i] for i in picked if role_of(names[i]) == "truth"]:
-            picked = [i for i in picked if names[i] not in truths]
-            reading.notes.append(f"The column {few(truths)} was left out; gold= would hold its labels fixed.")
+        if unused := [names[i] for i in picked if role_of(names[i]) in _LEFT_OUT]:
+            picked = [i for i in picked if names[i] not in unused]
+            reading.notes.append(
+                f"Left out, as not answers: {few(unused)}. columns= and gold= can name them."
+            )
     if not picked:
         raise ValueError(f"There are no answers: the table has no columns for them, only [{few(names)}].")
     return picked

@@ -1,0 +1,127 @@
+"""JSON and JSON Lines, flattened to a table."""
+
+from __future__ import annotations
+
+import json
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+
+import pandas as pd
+
+from ..answers.headers import role_of
+from ..answers.limits import few
+
+
+def read_json(text: str) -> pd.DataFrame:
+    try:
+        documents = list(_documents(text))
+        return _frame(documents[0] if len(documents) == 1 else _joined(documents))
+    except json.JSONDecodeError as error:
+        raise ValueError(f"The JSON is broken ({error}). Mend it there, or export it again.") from error
+    except (RecursionError, TypeError, AttributeError, KeyError) as error:
+        raise ValueError("The JSON is not a table. Give a list of records, one for each answer.") from error
+
+
+def _documents(text: str) -> Iterator[Any]:
+    """Each top-level value: one in JSON, one a line in JSON Lines."""
+    decoder = json.JSONDecoder(object_pairs_hook=_record)
+    skip = json.decoder.WHITESPACE.match  # type: ignore[attr-defined]
+    at = skip(text, 0).end()
+    while at < len(text):
+        value, at = decoder.raw_decode(text, at)
+        at = skip(text, at).end()
+        yield value
+
+
+def _record(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    record = dict(pairs)
+    if len(record) < len(pairs):
+        twice = [key for key, n in Counter(key for key, _ in pairs).items() if n > 1]
+        raise ValueError(
+            f"A JSON record has the key {few(twice)} twice, so one value would be lost. Rename one."
+        )
+    return record
+
+
+def _is_records(value: Any) -> bool:
+    return isinstance(value, list) and bool(value) and all(isinstance(item, dict) for item in value)
+
+
+def _joined(documents: list[Any]) -> list[Any]:
+    return [item for document in documents for item in (document if _is_records(document) else [document])]
+
+
+def _frame(value: Any) -> pd.DataFrame:
+    if not value:
+        raise ValueError("There are no answers: the file is empty.")
+    if _is_records(value):
+        rows = _label_studio(value) if any(_annotations(task) for task in value) else _unnested(value)
+        return pd.DataFrame(list(rows), dtype=object)
+    if isinstance(value, list):
+        has_header = any(role_of(cell) for cell in value[0])
+        return pd.DataFrame(value[has_header:], columns=value[0] if has_header else None, dtype=object)
+    if {"columns", "data"} <= value.keys():
+        return pd.DataFrame(value["data"], index=value.get("index"), columns=value["columns"], dtype=object)
+    lists = [key for key, item in value.items() if _is_records(item)]
+    by_column = any(role_of(key) in ("question", "worker") for key in value)
+    if len(lists) == 1 and not by_column and not _annotations(value):
+        return _frame(value[lists[0]])
+    if by_column and all(isinstance(item, list | dict) for item in value.values()):
+        return pd.DataFrame(value, dtype=object).reset_index(drop=True)
+    if lists or by_column:
+        return _frame([value])
+    if all(isinstance(item, dict) for item in value.values()):
+        return pd.DataFrame([flatten(item) for item in value.values()], index=list(value), dtype=object)
+    return pd.DataFrame({"question": list(value), "answer": list(value.values())}, dtype=object)
+
+
+def flatten(record: dict[str, Any], prefix: str = "") -> dict[str, Any]:
+    """
+    >>> flatten({"worker": {"id": 7}, "answer": "x"})
+    {'worker.id': 7, 'answer': 'x'}
+    """
+    flat = {}
+    for key, value in record.items():
+        flat.update(flatten(value, f"{prefix}{key}.") if isinstance(value, dict) else {prefix + key: value})
+    return flat
+
+
+def _unnested(records: list[dict[str, Any]]) -> Iterator[dict[str, Any]]:
+    """A record that lists its answers gives a row for each of them."""
+    for record in map(flatten, records):
+        inner = [key for key, value in record.items() if _is_records(value)]
+        inner = [key for key in inner if role_of(key) in ("answer", "worker")] or inner
+        if len(inner) == 1:
+            for item in map(flatten, record.pop(inner[0])):
+                yield record | {f"{inner[0]}.{key}" if key in record else key: v for key, v in item.items()}
+        else:
+            yield record
+
+
+def _annotations(task: dict[str, Any]) -> list[dict[str, Any]]:
+    found = task.get("annotations", task.get("completions"))
+    return found if found and _is_records(found) and all("result" in item for item in found) else []
+
+
+def _label_studio(tasks: list[dict[str, Any]]) -> Iterator[dict[str, Any]]:
+    """A row for each annotation, with a column for each control. Predictions and drafts are not answers."""
+    for number, task in enumerate(tasks, 1):
+        about = {"task_id": task.get("id", number), **flatten(task.get("data") or {}, "data.")}
+        if not _annotations(task):
+            yield about
+        for annotation in _annotations(task):
+            by = annotation.get("completed_by")
+            row = about | {
+                "completed_by": by.get("id", by.get("email")) if isinstance(by, dict) else by,
+                "annotation_id": annotation.get("id"),
+                "was_cancelled": bool(annotation.get("was_cancelled") or annotation.get("skipped")),
+            }
+            for result in annotation["result"] or ():
+                value = result.get("value", {})
+                labels = value.get(result.get("type"), value.get("choices", value))
+                name = result.get("from_name", "label")
+                row.setdefault(f"result.{name}", []).extend(labels if isinstance(labels, list) else [labels])
+                if annotation.get("ground_truth") and not row["was_cancelled"]:
+                    row[f"ground_truth.{name}"] = row[f"result.{name}"]
+            yield row
