@@ -125,6 +125,11 @@ class Codes:
         top = by_slot == self.question_max(by_slot)[self.slot_question]
         return np.minimum.reduceat(np.where(top, self.slot_choice, self.max_choices), self.slot_start[:-1])
 
+    def winners(self, by_slot: Floats) -> Floats:
+        """(slots,) one vote for each question's largest value, split evenly in a tie."""
+        top = (by_slot >= self.question_max(by_slot)[self.slot_question] * (1 - 1e-9)).astype(float)
+        return top / self.question_sum(top)[self.slot_question]
+
     def worker_mean(self, by_answer: Floats) -> Floats:
         """(N,) -> (W,), NaN for a worker with no answers."""
         with np.errstate(invalid="ignore"):

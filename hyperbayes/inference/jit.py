@@ -34,7 +34,9 @@ def kernel[F: Callable[..., Any]](function: F) -> F:
 
 def inline[F: Callable[..., Any]](function: F) -> F:
     """A scalar helper that LLVM folds into its callers, so that their loops still vectorise."""
-    return numba.njit(forceinline=True, no_cpython_wrapper=True, fastmath=_FAST, error_model="numpy")(function)
+    return numba.njit(forceinline=True, no_cpython_wrapper=True, fastmath=_FAST, error_model="numpy")(
+        function
+    )
 
 
 @cache

@@ -1,0 +1,41 @@
+"""A fit with hyper questions: labels from the tuples, then parameters from the original answers.
+
+Every round uses every answer again, so a posterior on the hyper questions is far too narrow, and its parameters
+describe tuples. It supplies the labels alone. The second stage takes truths drawn from their probabilities and
+sends nothing back: a cut posterior.
+"""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+
+from hyperbayes.codes import Codes
+from hyperbayes.fitting.procedure import Procedure
+from hyperbayes.hyper import HyperQuestions
+from hyperbayes.inference.convergence import Rule
+from hyperbayes.inference.estimate import Estimate
+from hyperbayes.result import FirstStage
+
+# Only each hyper question's winner is taken from the first stage, which needs few draws.
+_FIRST_TEST, _CAP = 50, 400
+
+
+def two_stage(
+    procedure: Procedure, codes: Codes, hyper: HyperQuestions
+) -> tuple[Estimate, FirstStage | None]:
+    tuples = hyper.join(codes, np.random.default_rng(procedure.seed))
+    if not tuples.covered.any():
+        return procedure.run(codes), None
+    sampling = procedure.sampling
+    brief = replace(sampling, first=_FIRST_TEST, max_iterations=min(_CAP, sampling.max_iterations))
+    first = replace(procedure, sampling=brief).run(tuples.codes, Rule(codes, ess=0, decode=tuples.decode))
+    truths, problems = tuples.decode(first.probabilities), ()
+    if not tuples.covered.all():
+        plain = procedure.run(codes)
+        truths = np.where(tuples.covered[codes.slot_question], truths, plain.probabilities)
+        problems = tuple(f"In the plain fit for uncovered questions: {p}" for p in plain.diagnostics.problems)
+    second = procedure.run_given_truths(codes, truths)
+    diagnostics = replace(second.diagnostics, problems=second.diagnostics.problems + problems)
+    return replace(second, diagnostics=diagnostics), FirstStage(tuples, first)

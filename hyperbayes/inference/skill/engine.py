@@ -1,0 +1,86 @@
+"""Sets the skill kernels up for one model and one data set."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from hyperbayes.codes import Codes, Floats
+from hyperbayes.inference.chain import Chain, Mode
+from hyperbayes.inference.skill import priors
+from hyperbayes.inference.skill.density import Work, log_posterior
+from hyperbayes.inference.skill.layout import Arranged
+from hyperbayes.inference.skill.sampler import SkillChain
+from hyperbayes.models.skill import Role, SkillModel
+
+_MAX_OPTIMISER_STEPS = 5000
+
+
+def _roles(model: SkillModel) -> tuple[Role | None, ...]:
+    return model.link.ability, model.link.log_slope, model.link.difficulty
+
+
+def _prior_rows(model: SkillModel, *, jacobian: bool) -> list[Any]:
+    return [
+        priors.as_row(getattr(model, role.variable), role, jacobian=jacobian)
+        if role
+        else (priors.NORMAL, 0.0, 1.0)
+        for role in _roles(model)
+    ]
+
+
+class SkillEngine:
+    def __init__(self, model: SkillModel, codes: Codes) -> None:
+        self._model, self._codes = model, codes
+        self._arranged = Arranged(codes, model.link)
+        counts = codes.answers_per_worker, codes.answers_per_question, codes.answers_per_question
+        rows = _prior_rows(model, jacobian=True)
+        present = [(role, row, n) for role, row, n in zip(_roles(model), rows, counts, strict=True) if role]
+        self._roles = [role for role, _, _ in present]
+        sizes = [len(n) for _, _, n in present]
+        self._ends = np.cumsum(sizes)[:-1]
+        self._centre, self._variance = np.repeat(
+            [priors.moments(row) for _, row, _ in present], sizes, axis=0
+        ).T
+        # A first guess at each value's spread: its prior's, narrowed by each answer that bears on it.
+        self._scale = (1 / self._variance + 0.3 * np.concatenate([n for _, _, n in present])) ** -0.5
+
+    @staticmethod
+    def handles(model: SkillModel) -> bool:
+        return None not in _prior_rows(model, jacobian=True)
+
+    def _work(self, *, jacobian: bool) -> Work:
+        return Work.of(self._arranged, np.array(_prior_rows(self._model, jacobian=jacobian), dtype=float))
+
+    def _name(self, values: Floats, n_right: Floats) -> dict[str, Floats]:
+        pieces = zip(self._roles, np.split(values, self._ends, axis=-1), strict=True)
+        with np.errstate(invalid="ignore"):
+            accuracy = (n_right + self._arranged.sure_answers) / self._codes.answers_per_worker
+        return {
+            **{r.variable: priors.to_variable(u, r) for r, u in pieces},
+            "accuracy": accuracy.astype(values.dtype),
+        }
+
+    def chain(self, rng: np.random.Generator, truths: Floats | None = None) -> Chain:
+        """With `truths` (slots,), the chain draws the truths from them and never from the answers."""
+        start = self._centre + 0.5 * np.sqrt(self._variance) * rng.standard_normal(len(self._centre))
+        return SkillChain(
+            self._arranged, self._work(jacobian=True), start, self._scale, self._name, truths, rng
+        )
+
+    def mode(self, rng: np.random.Generator) -> Mode:
+        from scipy.optimize import minimize
+
+        layout, work, scale = self._arranged.layout, self._work(jacobian=False), self._scale
+        gradient = np.empty_like(scale)
+
+        def objective(scaled: Floats) -> tuple[float, Floats]:
+            return -log_posterior(layout, work, scaled * scale, gradient, False), -scale * gradient
+
+        options = {"maxiter": _MAX_OPTIMISER_STEPS, "maxcor": 5, "ftol": 1e-9, "gtol": 1e-3}
+        found = minimize(objective, self._centre / scale, jac=True, method="L-BFGS-B", options=options)
+        values = found.x * scale
+        log_posterior(layout, work, values, gradient, True)
+        named = self._name(values, work.n_right)
+        return Mode(named, self._arranged.spread(work.probabilities), bool(found.status != 1), int(found.nit))

@@ -1,0 +1,151 @@
+"""A skill model's chain: Hamiltonian Monte Carlo, with jumps for the questions and exact moves along the gauge."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from hyperbayes.codes import Floats, Ints
+from hyperbayes.inference.chain import Batch
+from hyperbayes.inference.jit import kernel
+from hyperbayes.inference.skill.density import Work, log_posterior
+from hyperbayes.inference.skill.layout import Arranged, Layout
+from hyperbayes.inference.skill.moves import MAX_LEAPS, State, impute, jump_questions, leap, regauge
+import os
+
+_ACCEPTANCE = float(os.environ.get("ACC", 0.8))
+_LEN = float(os.environ.get("LEN", 1.6))
+_WINDOWS = eval(os.environ.get("WIN", "(15, 25, 40, 20)"))
+"""Warm-up iterations. The first reach the posterior, the last tune the step alone, the others the scales too."""
+_MOVES_AFTER_NEW_TRUTHS = 3
+_STEP, _LENGTH, _TUNED, _LOG_STEP_SUM = range(4)
+
+
+class Cut(NamedTuple):
+    """Probabilities from which each iteration draws new truths. Empty for an ordinary posterior."""
+
+    truths: Floats
+    owner: Ints
+
+
+class Record(NamedTuple):
+    values: Floats
+    """(n, values)."""
+    n_right: Floats
+    """(n, W)."""
+    probability_sum: Floats
+    gradient_squares: Floats
+
+
+@kernel
+def _iterate(
+    layout: Layout,
+    work: Work,
+    state: State,
+    cut: Cut,
+    tuning: Floats,
+    adapt: bool,
+    thin: int,
+    record: Record,
+    rng: np.random.Generator,
+) -> None:
+    is_cut = len(cut.truths) > 0
+    log_p = log_posterior(layout, work, state.values, state.gradient, False)
+    for row in range(len(record.values)):
+        for _ in range(thin):
+            if is_cut:
+                impute(cut.truths, cut.owner, work.log_weights, state.question_spare, rng)
+                log_p = log_posterior(layout, work, state.values, state.gradient, False)
+            for _ in range(_MOVES_AFTER_NEW_TRUTHS if is_cut else 1):
+                step = tuning[_STEP] * (0.7 + 0.5 * rng.random())
+                n_leaps = min(MAX_LEAPS, math.ceil(tuning[_LENGTH] * (0.6 + 0.8 * rng.random()) / step))
+                acceptance = leap(layout, work, state, log_p, step, n_leaps, rng)
+                if adapt:
+                    tuning[_TUNED] += 1
+                    tuning[_STEP] *= math.exp((acceptance - _ACCEPTANCE) * 1.2 / tuning[_TUNED] ** 0.6)
+                    tuning[_STEP] = min(tuning[_STEP], 2.0)
+                if layout.has_slope or layout.has_difficulty:
+                    regauge(layout, work, state, rng)
+                    jump_questions(layout, work, state, rng)
+                log_p = log_posterior(layout, work, state.values, state.gradient, True)
+        for i in range(len(state.values)):
+            record.values[row, i] = state.values[i]
+            record.gradient_squares[i] += state.gradient[i] ** 2
+        for w in range(layout.n_workers):
+            record.n_right[row, w] = work.n_right[w]
+        for c in range(len(work.probabilities)):
+            record.probability_sum[c] += work.probabilities[c]
+
+
+class SkillChain:
+    def __init__(
+        self,
+        arranged: Arranged,
+        work: Work,
+        start: Floats,
+        scale: Floats,
+        name: Callable[[Floats, Floats], dict[str, Floats]],
+        truths: Floats | None,
+        rng: np.random.Generator,
+    ) -> None:
+        """`name` turns values and expected right answers into the model's variables."""
+        self._arranged, self._work, self._name, self._rng = arranged, work, name, rng
+        codes = arranged.codes
+        spares = np.zeros((3, len(start))), np.zeros(codes.n_questions)
+        self._state = State(start, np.zeros_like(start), scale.copy(), *spares)
+        self._cut = Cut(np.empty(0) if truths is None else arranged.gathered(truths), arranged.owner)
+        self._tuning = np.array([len(start) ** -0.25 / 2, _LEN, 0.0, 0.0])
+        self._pass = (5.0 * codes.n_answers + 10.0 * len(start)) * (
+            1 if truths is None else _MOVES_AFTER_NEW_TRUTHS
+        )
+
+    @property
+    def cost(self) -> float:
+        return self._pass * (3 + min(MAX_LEAPS, self._tuning[_LENGTH] / self._tuning[_STEP]))
+
+    def _run(self, n: int, thin: int, adapt: bool) -> Record:
+        size, work = len(self._state.values), self._work
+        record = Record(
+            np.empty((n, size), np.float32),
+            np.empty((n, len(work.n_right)), np.float32),
+            np.zeros_like(work.probabilities),
+            np.zeros(size),
+        )
+        _iterate(
+            self._arranged.layout, work, self._state, self._cut, self._tuning, adapt, thin, record, self._rng
+        )
+        return record
+
+    def warm_up(self) -> Iterator[None]:
+        scale, n_workers = self._state.scale, len(self._work.n_right)
+        for window, length in enumerate(_WINDOWS):
+            origin = self._state.values.copy()
+            total, squares, gradient_squares = np.zeros((3, len(scale)))
+            self._tuning[_TUNED], done = 3 * window, 0
+            while done < length:
+                record = self._run(int(np.clip(5e8 / self.cost, 1, length - done)), 1, True)
+                moved = record.values - origin
+                total += moved.sum(axis=0)
+                squares += np.square(moved).sum(axis=0)
+                gradient_squares += record.gradient_squares
+                done += len(moved)
+                yield
+            if 0 < window < len(_WINDOWS) - 1:
+                # Midway, in logs, between a value's spread and its spread given all the others. Three made-up
+                # draws at the old scale keep a short window from setting a wild one.
+                variance = (squares - total**2 / length + 3 * scale**2) / (length + 2)
+                curvature = (gradient_squares + 3 / scale**2) / (length + 3)
+                scale[:] = (variance / curvature) ** 0.25
+                # A quarter turn for the slower workers, whose spread the scale understates.
+                self._tuning[_LENGTH] = _LEN * np.quantile(
+                    np.sqrt(variance[:n_workers]) / scale[:n_workers], 0.9
+                )
+
+    def sample(self, n: int, thin: int) -> Batch:
+        record = self._run(n, thin, False)
+        return Batch(
+            self._name(record.values, record.n_right), self._arranged.spread(record.probability_sum / n)
+        )
