@@ -1,0 +1,98 @@
+"""The answers as the confusion kernels read them."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from hyperbayes.codes import Codes, Floats, Ints
+from hyperbayes.inference.jit import kernel
+
+
+class Layout(NamedTuple):
+    """A *cell* is a worker and a choice that they gave. Tables have a row for each cell and a column a state.
+
+    So their size follows the answers. Indices are unsigned, which spares the kernels a test for negative ones.
+    """
+
+    start: Ints
+    """(Q + 1,) question q owns the answers `start[q]:start[q + 1]`."""
+    cell: Ints
+    """(N,)"""
+    worker: Ints
+    """(N,)"""
+    first: Ints
+    """(Q,) the states `first[q]:last[q]` are possible."""
+    last: Ints
+    offset: Ints
+    """(Q + 1,) where each question starts in a flat array with a value for each of its states."""
+    repeated: np.ndarray
+    """(Q,) whether some worker answered twice."""
+    cell_start: Ints
+    """(W + 1,) worker w owns the cells `cell_start[w]:cell_start[w + 1]`."""
+    cell_choice: Ints
+    """(cells,)"""
+    cell_listed: Ints
+    """(cells,) how many choices the cell's questions have. Questions that differ in that share no cell."""
+    subtypes: int
+
+
+def lay_out(codes: Codes, subtypes: int = 1) -> Layout:
+    k = codes.max_choices
+    sizes, size_index = np.array([k]), None
+    if not codes.shared:
+        sizes, size_index = np.unique(codes.n_listed, return_inverse=True)
+    width = len(sizes) * k
+    key = codes.worker.astype(np.int64) * width + codes.choice
+    if size_index is not None:
+        key += (size_index * k)[codes.question]
+    cells, cell = _distinct(key, codes.n_workers * width)
+    first, last, repeated = _scan(codes.slot_start, codes.allowed, codes.answer_start, codes.worker)
+    return Layout(
+        start=codes.answer_start.astype(np.uint32),
+        cell=cell,
+        worker=codes.worker.astype(np.uint32),
+        first=first * np.uint32(subtypes),
+        last=last * np.uint32(subtypes),
+        offset=(codes.slot_start * subtypes).astype(np.uint64),
+        repeated=repeated,
+        cell_start=np.searchsorted(cells, np.arange(codes.n_workers + 1) * width).astype(np.uint32),
+        cell_choice=(cells % k).astype(np.uint32),
+        cell_listed=sizes[cells % width // k].astype(np.uint32),
+        subtypes=subtypes,
+    )
+
+
+def by_choice(by_state: Floats, layout: Layout) -> Floats:
+    """(slots * subtypes,) -> (slots,)."""
+    return by_state if layout.subtypes == 1 else by_state.reshape(-1, layout.subtypes).sum(axis=1)
+
+
+def _distinct(key: Ints, n_keys: int) -> tuple[Ints, Ints]:
+    """The distinct keys, and each key's place among them. Marking beats sorting unless keys are sparse."""
+    if n_keys > 8 * len(key):
+        distinct, place = np.unique(key, return_inverse=True)
+        return distinct, place.astype(np.uint32)
+    seen = np.zeros(n_keys, dtype=np.bool_)
+    seen[key] = True
+    return np.flatnonzero(seen), (np.cumsum(seen, dtype=np.uint32) - np.uint32(1))[key]
+
+
+@kernel
+def _scan(slot_start: Ints, allowed: np.ndarray, start: Ints, worker: Ints) -> tuple[Ints, Ints, np.ndarray]:
+    """Each question's range of allowed choices, and whether a worker answered it twice."""
+    n = len(start) - 1
+    first, last, repeated = np.empty(n, np.uint32), np.empty(n, np.uint32), np.empty(n, np.bool_)
+    for q in range(n):
+        low, high = slot_start[q], slot_start[q + 1]
+        while not allowed[low] and low < high - 1:
+            low += 1
+        while not allowed[high - 1] and low < high - 1:
+            high -= 1
+        first[q], last[q] = low - slot_start[q], high - slot_start[q]
+        twice = False
+        for i in range(start[q] + 1, start[q + 1]):
+            twice |= worker[i] == worker[i - 1]
+        repeated[q] = twice
+    return first, last, repeated

@@ -1,0 +1,212 @@
+"""Dirichlet rows for each worker and state: their counts, their draws and their mode."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from hyperbayes.codes import Floats, Ints
+from hyperbayes.inference.confusion.em import climb
+from hyperbayes.inference.confusion.layout import Layout
+from hyperbayes.inference.confusion.truth import count_votes, expect
+from hyperbayes.inference.confusion.variates import draw_rows
+from hyperbayes.inference.fastmath import log
+from hyperbayes.inference.jit import kernel
+
+
+class Counts(NamedTuple):
+    """A chain's states, and what they imply once the rows and prevalence are integrated out."""
+
+    state: Ints
+    """(Q,)"""
+    table: Floats
+    """(cells, states) answers, plus prior."""
+    totals: Floats
+    """(W, states) each row's answers, plus its prior."""
+    sizes: Floats
+    """(states,) questions."""
+    row_prior: Floats
+    """(states, K)"""
+    class_prior: Floats
+    """(K,)"""
+    subtype_prior: float
+
+
+def counts_of(
+    data: Layout, state: Ints, row_prior: Floats, class_prior: Floats, subtype_prior: float
+) -> Counts:
+    n = len(row_prior)
+    table, totals = np.empty((len(data.cell_choice), n)), np.empty((len(data.cell_start) - 1, n))
+    counts = Counts(state, table, totals, np.empty(n), row_prior.copy(), class_prior, subtype_prior)
+    recount(data, counts)
+    return counts
+
+
+@kernel
+def recount(data: Layout, counts: Counts) -> None:
+    """Work the tables out afresh from the states and the prior."""
+    for s in range(len(counts.sizes)):
+        counts.sizes[s] = 0.0
+    table = counts.table
+    for cell in range(len(table)):
+        for s in range(table.shape[1]):
+            table[cell, s] = 0.0
+    for q in range(len(counts.state)):
+        s = counts.state[q]
+        counts.sizes[s] += 1.0
+        for i in range(data.start[q], data.start[q + 1]):
+            table[data.cell[i], s] += 1.0
+    add_prior(data, table, counts.row_prior, table, counts.totals)
+
+
+@kernel
+def add_prior(data: Layout, answers: Floats, row_prior: Floats, table: Floats, totals: Floats) -> None:
+    """Fill `table` (cells, states) with `answers` plus prior, and `totals` (W, states) with its rows' sums."""
+    n, k = row_prior.shape
+    by_choice, mass = np.empty((k, n)), np.empty(n)
+    for s in range(n):
+        mass[s] = 0.0
+        for c in range(k):
+            by_choice[c, s] = row_prior[s, c]
+            mass[s] += row_prior[s, c]
+    for w in range(len(totals)):
+        for s in range(n):
+            totals[w, s] = mass[s]
+        for cell in range(data.cell_start[w], data.cell_start[w + 1]):
+            c = data.cell_choice[cell]
+            for s in range(n):
+                totals[w, s] += answers[cell, s]
+                table[cell, s] = answers[cell, s] + by_choice[c, s]
+
+
+@kernel
+def spread(data: Layout, table: Floats, row_prior: Floats, low: int, high: int, out: Floats) -> None:
+    """Write the full matrices of the workers `low:high` end to end: the table's entries, or else the prior."""
+    n, k = row_prior.shape
+    prior = row_prior.reshape(n * k)
+    for w in range(low, high):
+        base = np.uint64((w - low) * n * k)
+        for i in range(np.uint64(n * k)):
+            out[base + i] = prior[i]
+        for cell in range(data.cell_start[w], data.cell_start[w + 1]):
+            for s in range(n):
+                out[base + np.uint64(s * k + data.cell_choice[cell])] = table[cell, s]
+
+
+@kernel
+def draw_parameters(
+    data: Layout, counts: Counts, shares: Floats, rows: Floats, rng: np.random.Generator
+) -> None:
+    """Given the states, draw `shares` (K + states,), prevalence then subtypes, and `rows` (W * states * K,)."""
+    n, k = counts.row_prior.shape
+    workers = len(counts.totals)
+    step = min(max(1, 2048 // (n * k)), workers)  # a block that stays in the cache
+    shape, drawn = np.empty(max(step * n * k, n)), np.empty(max(step * n * k, n))
+    for low in range(0, workers, step):
+        high = min(low + step, workers)
+        size, base = (high - low) * n * k, np.uint64(low * n * k)
+        spread(data, counts.table, counts.row_prior, low, high, shape)
+        draw_rows(shape[:size], k, drawn, rng)
+        for i in range(np.uint64(size)):
+            rows[base + i] = max(drawn[i], 1e-37)  # what float32 can hold
+    for c in range(k):
+        shape[c] = counts.class_prior[c]
+    for s in range(n):
+        shape[s // data.subtypes] += counts.sizes[s]
+    draw_rows(shape[:k], k, drawn, rng)
+    for c in range(k):
+        shares[c] = max(drawn[c], 1e-37)
+    if data.subtypes > 1:
+        for s in range(n):
+            shape[s] = counts.sizes[s] + counts.subtype_prior
+        draw_rows(shape[:n], data.subtypes, drawn, rng)
+        for s in range(n):
+            shares[k + s] = max(drawn[s], 1e-37)
+
+
+class RowMode(NamedTuple):
+    prevalence: Floats
+    """(K,)"""
+    subtype_share: Floats
+    """(K, subtypes)"""
+    rows: Floats
+    """(W, states, K)"""
+    by_state: Floats
+    """(Q * states,) probabilities."""
+    converged: bool
+    iterations: int
+
+
+def find_mode(
+    data: Layout, row_prior: Floats, class_prior: Floats, subtype_prior: float, start: Floats | None = None
+) -> RowMode:
+    """EM from `start`, (cells + 1, states) expected answers then questions, or else from vote shares.
+
+    Every Dirichlet gets counts plus prior, so that no probability is zero.
+    """
+    (n, k), workers = row_prior.shape, len(data.cell_start) - 1
+    shape = (len(data.cell_choice) + 1, n)
+    table, totals, by_state = np.empty((shape[0] - 1, n)), np.empty((workers, n)), np.zeros(data.offset[-1])
+    prevalence, share = np.empty(k), np.empty(n)
+
+    def step(counts: Floats) -> tuple[Floats, float]:
+        old, new = counts.reshape(shape), np.zeros(shape)
+        height = _maximise_rows(data, old[:-1], row_prior, table, totals)
+        height += _maximise_shares(old[-1], class_prior, subtype_prior, prevalence, share)
+        height += expect(data, table, prevalence.repeat(data.subtypes) * share, new[:-1], new[-1], by_state)
+        return new.ravel(), height
+
+    if start is None:
+        start = np.zeros(shape)
+        count_votes(data, start[:-1], start[-1])
+    counts, converged, iterations = climb(step, start.ravel())
+    step(counts)
+    add_prior(data, counts.reshape(shape)[:-1], row_prior, table, totals)
+    rows = np.empty((workers, n, k))
+    spread(data, table, row_prior, 0, workers, rows.ravel())
+    rows /= totals[:, :, None]
+    return RowMode(prevalence, share.reshape(k, -1), rows, by_state, converged, iterations)
+
+
+@kernel
+def _maximise_rows(data: Layout, answers: Floats, row_prior: Floats, table: Floats, totals: Floats) -> float:
+    """Fill `table` with probabilities. Returns Σ prior · log probability, up to a constant."""
+    add_prior(data, answers, row_prior, table, totals)
+    n, k = row_prior.shape
+    by_choice, mass, height = np.empty((k, n)), np.empty(n), 0.0
+    for s in range(n):
+        mass[s] = 0.0
+        for c in range(k):
+            by_choice[c, s] = row_prior[s, c]
+            mass[s] += row_prior[s, c]
+    for w in range(len(totals)):
+        for s in range(n):
+            height -= mass[s] * log(totals[w, s])
+        for cell in range(data.cell_start[w], data.cell_start[w + 1]):
+            c = data.cell_choice[cell]
+            for s in range(n):
+                height += by_choice[c, s] * log(table[cell, s])
+                table[cell, s] /= totals[w, s]
+    return height
+
+
+@kernel
+def _maximise_shares(
+    sizes: Floats, class_prior: Floats, subtype_prior: float, prevalence: Floats, share: Floats
+) -> float:
+    """As `_maximise_rows`, for `prevalence` (K,) and each subtype's `share` of its class (states,)."""
+    subtypes, total, height = len(sizes) // len(class_prior), 0.0, 0.0
+    for k in range(len(class_prior)):
+        size = 0.0
+        for s in range(k * subtypes, (k + 1) * subtypes):
+            size += sizes[s]
+        for s in range(k * subtypes, (k + 1) * subtypes):
+            share[s] = (sizes[s] + subtype_prior) / (size + subtypes * subtype_prior)
+            height += subtype_prior * log(share[s])
+        prevalence[k] = size + class_prior[k]
+        total += prevalence[k]
+    for k in range(len(class_prior)):
+        prevalence[k] /= total
+        height += class_prior[k] * log(prevalence[k])
+    return height
