@@ -80,10 +80,11 @@ def candidates(names: Sequence[Any], role: str) -> list[int]:
 def locate(names: Sequence[Any], wanted: Any, argument: str) -> int:
     """The position of the column that `wanted` names, by its header or else by its position from 0."""
     found = [i for i, name in enumerate(names) if name == wanted]
-    if not found and isinstance(wanted, Integral) and -len(names) <= int(wanted) < len(names):
-        return int(wanted) % len(names)
     if not found and isinstance(wanted, str):
         found = [i for i, name in enumerate(names) if squash(str(name)) == squash(wanted)]
+    is_position = isinstance(wanted, Integral) or (isinstance(wanted, str) and wanted.isdecimal())
+    if not found and is_position and -len(names) <= int(wanted) < len(names):
+        return int(wanted) % len(names)
     if len(found) == 1:
         return found[0]
     if found:

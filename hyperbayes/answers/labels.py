@@ -19,6 +19,7 @@ from .limits import MAX_LABELS, few
 _WHOLE = re.compile(WHOLE_NUMBER)
 _DECIMAL = re.compile(r"-?(0|[1-9][0-9]*)\.[0-9]*[1-9]")
 _WIDE_OR_NARROW = re.compile("[\uff00-\uffef]+")
+_DECORATION = re.compile(r"</?\w+>|&nbsp;|\x1b\[[0-9;]*m|[*_`\"']|[.,;:!。]+$")
 _JOINERS = ("\n", "|", ";", ",")
 
 
@@ -110,10 +111,23 @@ def clean_labels(
         new[members] = position[key]
         if len(spellings := {str(kept[i]) for i in members}) > 1:
             merged.append(f"{few(sorted(spellings))} as {few([labels[position[key]]])}")
-    notes = [
-        f"Spellings that differ only in case, spacing or Unicode form are one label: read {_some(merged)}."
-    ]
-    return raw.recoded(Column(new, index_of(labels))), set_aside, notes if merged else []
+    notes = []
+    if merged:
+        notes.append(
+            f"Spellings that differ only in case, spacing or Unicode form are one label: read {_some(merged)}."
+        )
+    if stated is None and (alike := _lookalikes(labels)):
+        notes.append(f"Labels that differ only in punctuation or markup were kept apart: {_some(alike)}.")
+    return raw.recoded(Column(new, index_of(labels))), set_aside, notes
+
+
+def _lookalikes(labels: list[Any]) -> list[str]:
+    """Groups such as "heron" and "heron.", which may be a slip or may be two options."""
+    groups = defaultdict(list)
+    for label in labels:
+        if isinstance(label, str):
+            groups[_DECORATION.sub("", label).casefold()].append(label)
+    return [few(group) for bare, group in groups.items() if bare and len(group) > 1]
 
 
 def _some(phrases: list[str]) -> str:

@@ -75,7 +75,7 @@ def wide_cells(table: Any, shape: Shape, reading: Reading) -> Cells:
         row_names = row_names[: len(frame)]
     grid, values = _grid(frame.iloc[:, picked])
     if shape.columns is None:
-        _refuse_strays(grid, values, [names[i] for i in picked], rows)
+        _refuse_strays(grid, values, [names[i] for i in picked], rows, reading.from_text)
     down = ids(row_names, from_text=reading.from_text)
     across = ids(index_of(_headers([names[i] for i in picked], rows, reading)), from_text=reading.from_text)
     gold_cells = None if gold is None else factorize(frame.iloc[:, gold])
@@ -149,7 +149,7 @@ def _headers(names: list[Any], rows: Rows, reading: Reading) -> list[Any]:
     return numbered
 
 
-def _refuse_strays(grid: np.ndarray, values: pd.Index, names: list[Any], rows: Rows) -> None:
+def _refuse_strays(grid: np.ndarray, values: pd.Index, names: list[Any], rows: Rows, from_text: bool) -> None:
     """Refuse a column of counts, times or comments, whose values are unlike those of all the others."""
     if len(names) < 2 or not len(values):
         return
@@ -168,17 +168,14 @@ def _refuse_strays(grid: np.ndarray, values: pd.Index, names: list[Any], rows: R
                 f"The column {name!r} looks like a count of each row. Pass count={name!r} to weight the rows, "
                 "or list the columns of answers with columns=."
             )
-    odd = [
-        i for i in range(len(names)) if foreign[i] >= 0.6 and private[distinct[i]].sum() >= min(3, len(grid))
-    ]
+    n_private = np.array([private[column].sum() for column in distinct])
+    odd = np.flatnonzero((foreign >= 0.6) & (n_private >= 3))
+    if from_text and len(grid) >= 5 and np.count_nonzero(~private) > 2:  # a batch or a condition, say
+        odd = np.union1d(
+            odd, [i for i, column in enumerate(given) if foreign[i] == 1 and len(column) == len(grid)]
+        ).astype(int)
     rest = np.delete(foreign, odd)
-    if (
-        odd
-        and len(grid) > 2
-        and len(rest) > 1
-        and rest.mean() < 0.05
-        and (rows == "question" or len(odd) < len(rest))
-    ):
+    if 0 < len(odd) < len(rest) + (rows == "question") and len(rest) > 1 and rest.mean() < 0.05:
         example = values[pd.unique(grid[grid[:, odd[0]] >= 0, odd[0]])]
         raise ValueError(
             f"The column {few(names[i] for i in odd)} holds values unlike the other columns' ({few(example, 3)}). "

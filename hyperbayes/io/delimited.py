@@ -5,54 +5,62 @@ from __future__ import annotations
 import codecs
 import csv
 import io
+import re
 from collections import deque
 from collections.abc import Iterator
 from itertools import islice
 
+import chardet
+import numpy as np
 import pyarrow as pa
+from clevercsv import Sniffer
 
 from .table import HEAD_ROWS, Form, Table, find_header, table_from_columns, table_from_rows
 
-ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "cp932"]
+ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252", "cp932"]
 DELIMITERS = [",", ";", "\t", "|"]
 LARGE = 1 << 20
 """Bytes past which a file goes to Arrow's parser, which is fast but needs rows of one length."""
+_SAMPLE = 1 << 16
+_NOT_TEXT = (
+    "The file has NUL or other binary bytes, and is not Excel or Parquet. "
+    "Save it as CSV, Excel, Parquet or JSON, or give encoding=."
+)
 
 
 def as_utf8(data: bytes, encoding: str | None) -> tuple[bytes, list[str]]:
     """The text as UTF-8 without a byte-order mark, and a note if its encoding had to be guessed."""
-    notes = []
-    if encoding is None:
-        from charset_normalizer import from_bytes
-
-        guesses = from_bytes(data, cp_isolation=ENCODINGS, threshold=2.0, preemptive_behaviour=False)
-        # Text that is valid UTF-8 is UTF-8, however odd its letters look.
-        unicode = (
-            guess for guess in guesses if "utf_8" in guess.could_be_from_charset and b"\0" not in data[:64]
-        )
-        best = next(unicode, guesses.best())
-        if best is None:
-            raise ValueError(
-                "The file is not CSV, Excel, Parquet or JSON in a known encoding. Give encoding=."
-            )
-        encoding = "utf_8" if "utf_8" in best.could_be_from_charset else best.encoding
-        if not encoding.startswith("utf"):
-            notes.append(f"The text was decoded as {encoding}; if letters look wrong, give encoding=.")
+    name = (
+        encoding
+        or chardet.detect(_telling_part(data), include_encodings=ENCODINGS, compat_names=False)["encoding"]
+    )
+    if name is None:
+        raise ValueError(_NOT_TEXT)
     try:
-        text = data if encoding == "utf_8" else data.decode(encoding).encode("utf-8")
+        text = data if name == "utf-8" and data.isascii() else data.decode(name).encode("utf-8")
     except (LookupError, UnicodeError) as error:
-        raise ValueError(
-            f"The file cannot be decoded with encoding={encoding!r} ({error}). Try another."
-        ) from error
+        raise ValueError(f"The file is not valid {name} ({error}). Give the right encoding=.") from error
+    guessed = encoding is None and not name.startswith("utf")
+    notes = [f"The text was decoded as {name}; if letters look wrong, give encoding=."] if guessed else []
     return text.removeprefix(codecs.BOM_UTF8), notes
+
+
+def _telling_part(data: bytes) -> bytes:
+    """The words that are not ASCII. Among thousands of plain ids, a detector would overlook them."""
+    if data.isascii() or b"\0" in data[:_SAMPLE]:
+        return data[:_SAMPLE]
+    first = int(np.argmax(np.frombuffer(data, np.uint8) > 127))
+    words = re.findall(
+        rb"[A-Za-z]{0,20}[\x80-\xff][@-~\x80-\xff]*(?=[^@-~\x80-\xff])",
+        data[max(first - 20, 0) : first + _SAMPLE] + b" " * (first + _SAMPLE >= len(data)),
+    )
+    return b" ".join(dict.fromkeys(words)) + b" "
 
 
 def read_delimited(text: bytes, form: Form) -> Table:
     text = text.rstrip(b"\x1a")  # the end-of-file mark of old Windows programs
-    if b"\0" in text[:4096]:
-        raise ValueError(
-            "The file is not CSV, Excel, Parquet or JSON. Save it as one of those, or give encoding=."
-        )
+    if b"\0" in text:
+        raise ValueError(_NOT_TEXT)
     delimiter = _delimiter(text) if form.delimiter is None else form.delimiter.replace("\\t", "\t")
     if len(delimiter) != 1 or delimiter in '"\r\n':
         raise ValueError(f"delimiter={delimiter!r} must be one character, such as ';'.")
@@ -65,9 +73,7 @@ def read_delimited(text: bytes, form: Form) -> Table:
 
 
 def _delimiter(text: bytes) -> str:
-    from clevercsv import Sniffer
-
-    lines = text[: 1 << 16].decode("utf-8", "ignore").splitlines()[:HEAD_ROWS]
+    lines = text[:_SAMPLE].decode("utf-8", "ignore").splitlines()[:HEAD_ROWS]
     dialect = Sniffer().sniff("\n".join(line[:1000] for line in lines if line.strip()), delimiters=DELIMITERS)
     return (dialect and dialect.delimiter) or ","
 

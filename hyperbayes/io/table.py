@@ -162,11 +162,8 @@ def _without_footer(frame: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
         first, cells = tidy(row[0]), _filled(row)
         total = squash(first) in _TOTALS and all(re.fullmatch(r"[-\d.,% ]+", cell) for cell in cells[1:])
         above = frame.iloc[-20:-1, 0]
-        remark = (
-            cells == [first]
-            and (" " in first or first[0] == "#")
-            and not above.str.strip().str.contains(" ").all()
-        )
+        sentence = " " in first and not above.str.strip().str.contains(" ").all()
+        remark = cells == [first] and (sentence or first[0] == "#" or not squash(first))
         if not (total or remark) or row[0] in above.tolist():
             break
         notes.append(f"Skipped the row {few([' '.join(cells)])} below the table.")
