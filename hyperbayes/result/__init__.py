@@ -1,5 +1,6 @@
-"""What a fit returns."""
+"""What a fit returns, and its file format."""
 
 from hyperbayes.result.fit import FirstStage, Fit
+from hyperbayes.result.saved.read import load
 
-__all__ = ["FirstStage", "Fit"]
+__all__ = ["FirstStage", "Fit", "load"]

@@ -2,21 +2,33 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
-from functools import cached_property
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cache, cached_property
+from importlib.metadata import version
+from platform import python_version
 from typing import TYPE_CHECKING, NamedTuple
 
 import pandas as pd
 
 from hyperbayes.answers import Answers
+from hyperbayes.answers.summary import headline
 from hyperbayes.codes import Codes
+from hyperbayes.display import as_html
 from hyperbayes.hyper import HyperQuestions, Tuples
 from hyperbayes.inference.estimate import Diagnostics, Estimate
 from hyperbayes.models.base import Model
-from hyperbayes.result import tables
+from hyperbayes.output import FilePath
+from hyperbayes.result import summary, tables
 
 if TYPE_CHECKING:
     import xarray as xr
+
+
+@cache
+def _versions() -> dict[str, str]:
+    libraries = ("hyperbayes", "numpy", "scipy", "pandas", "numba", "pymc", "arviz")
+    return {**{name: version(name) for name in libraries}, "python": python_version()}
 
 
 class FirstStage(NamedTuple):
@@ -45,6 +57,8 @@ class Fit:
     k_evidence: pd.DataFrame | None = None
     """Why k="auto" chose as it did."""
     first: FirstStage | None = None
+    versions: Mapping[str, str] = field(default_factory=lambda: dict(_versions()))
+    """Of the libraries that made the fit."""
 
     @cached_property
     def labels(self) -> pd.Series:
@@ -115,6 +129,7 @@ class Fit:
             estimate,
             self.seed,
             ci_prob=self.ci_prob,
+            versions=self.versions,
         )
 
     @property
@@ -129,13 +144,17 @@ class Fit:
         """The same fit, with intervals of another probability in its tables."""
         return replace(self, ci_prob=tables.checked_ci_prob(ci_prob))
 
+    def save(self, path: FilePath) -> None:
+        """Write the whole fit, answers included, to one netCDF file that `hb.load` opens.
+
+        An older file of that name is replaced only once the new one is complete.
+        """
+        from hyperbayes.result.saved.write import save
+
+        save(self, path)
+
     def __repr__(self) -> str:
-        answers = self.answers
-        lines = [
-            f"Fit of {self.model.name} by {self.method}: {answers.n_answers:,} answers by "
-            f"{answers.n_workers:,} workers to {answers.n_questions:,} questions",
-            f"  {self.diagnostics}",
-        ]
-        if self.hyper is not None:
-            lines.append(f"  {self.hyper}; {self.n_uncovered:,} questions have the plain model's result")
-        return "\n".join(lines)
+        return summary.as_text(self)
+
+    def _repr_html_(self) -> str:
+        return as_html(summary.title(self), headline(self.answers), summary.facts(self))

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from importlib.metadata import version
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -23,7 +22,7 @@ def data_tree(fit: Fit) -> xr.DataTree:
     """
     estimate, answers = fit.estimate, fit.answers
     coords = fit.model.coords(answers)
-    attrs = {"inference_library": "hyperbayes", "inference_library_version": version("hyperbayes")}
+    attrs = {"inference_library": "hyperbayes", "inference_library_version": fit.versions["hyperbayes"]}
 
     def group(values: dict[str, tuple[tuple[str, ...], Floats]], stride: int = 1) -> xr.Dataset:
         chains, length = next(iter(values.values()))[1].shape[:2]

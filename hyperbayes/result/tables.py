@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import betaincinv
 
-from hyperbayes.codes import Floats, Ints
+from hyperbayes.codes import Bools, Floats, Ints
 
 if TYPE_CHECKING:
     from hyperbayes.result.fit import Fit
@@ -47,40 +47,51 @@ def interval(draws: Floats, ci_prob: float | None) -> Floats:
     return ends.reshape(2, *draws.shape[2:])
 
 
-def _best_slot(fit: Fit) -> Ints:
+def best_slot(fit: Fit) -> Ints:
     return fit.codes.slot_start[:-1] + fit.codes.best_choice(fit.estimate.probabilities)
 
 
-def _has_evidence(fit: Fit) -> np.ndarray:
-    codes = fit.codes
-    return (codes.answers_per_question > 0) | (codes.question_sum(codes.allowed.astype(int)) < codes.n_listed)
+def is_gold(fit: Fit) -> Bools:
+    """(Q,) the questions whose truth was held fixed."""
+    return fit.codes.question_sum(fit.codes.allowed.astype(int)) < fit.codes.n_listed
+
+
+def has_evidence(fit: Fit) -> Bools:
+    """(Q,) the questions that get a label."""
+    return (fit.codes.answers_per_question > 0) | is_gold(fit)
+
+
+def overrules_majority(fit: Fit) -> Bools:
+    """(Q,) where another choice got more votes than the fit's label."""
+    votes = fit.codes.votes
+    return votes[best_slot(fit)] < fit.codes.question_max(votes.astype(float))
 
 
 def labels(fit: Fit) -> pd.Series:
     answers = fit.answers
     found = pd.Series(
-        answers.labels.take(answers.slot_label[_best_slot(fit)]), index=answers.questions, name="label"
+        answers.labels.take(answers.slot_label[best_slot(fit)]), index=answers.questions, name="label"
     )
     if fit.codes.answers_per_question.all():
         return found
     # Nullable types, so that a missing label does not turn integers into floats.
-    return found.convert_dtypes(convert_string=False, convert_floating=False).where(_has_evidence(fit))
+    return found.convert_dtypes(convert_string=False, convert_floating=False).where(has_evidence(fit))
 
 
 def questions(fit: Fit) -> pd.DataFrame:
     codes, estimate = fit.codes, fit.estimate
-    best = _best_slot(fit)
+    best = best_slot(fit)
     top = estimate.probabilities[best]
     others = estimate.probabilities.copy()
     others[best] = -1
     # A difference between two probabilities has a Monte Carlo error of at most 1 / sqrt(ESS).
     ess = np.fmax(estimate.diagnostics.min_ess, 400)
     noise = 2 / np.sqrt(ess) if estimate.is_sampled and fit.first is None else 1e-6
-    has_evidence = _has_evidence(fit)
+    known = has_evidence(fit)
     columns = {
         "label": fit.labels,
-        "probability": np.where(has_evidence, top, np.nan),
-        "tied": has_evidence & (top - codes.question_max(others) <= noise * np.sqrt(top)),
+        "probability": np.where(known, top, np.nan),
+        "tied": known & (top - codes.question_max(others) <= noise * np.sqrt(top)),
         "n_answers": codes.answers_per_question,
         **_parameters(fit, "question"),
         **fit.model.question_columns(fit.answers, estimate.means, estimate.probabilities),

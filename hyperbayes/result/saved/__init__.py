@@ -1,0 +1,1 @@
+"""The saved format. Every later version must open whatever an earlier one wrote."""
