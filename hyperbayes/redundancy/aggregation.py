@@ -1,0 +1,62 @@
+"""From simulated answers to training labels, through `hb.fit`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..answers import Answers
+from ..codes import Codes, Ints
+from ..fitting import fit
+from ..models.base import Model, pick
+from ..models.dawid_skene import DawidSkene
+from ..models.majority_vote import MajorityVote
+
+PAPER = {"majority_vote": MajorityVote(), "dawid_skene": DawidSkene()}
+
+
+def named_aggregators(aggregators: Any, method: str) -> dict[str, Model]:
+    """Models by name, from a dict of them, a list of models and of names in PAPER, or one of either.
+
+    >>> import hyperbayes as hb
+    >>> list(named_aggregators(["majority_vote", hb.GLAD()], "map"))
+    ['majority_vote', 'GLAD']
+    """
+    if method not in ("map", "mcmc", "nuts"):
+        raise ValueError(f"method must be 'map', 'mcmc' or 'nuts', not {method!r}.")
+    if isinstance(aggregators, Mapping):
+        names, given = list(aggregators), list(aggregators.values())
+    else:
+        several = isinstance(aggregators, Iterable) and not isinstance(aggregators, str)
+        given = list(aggregators) if several else [aggregators]
+        names = [item.name if isinstance(item, Model) else item for item in given]
+    models = [PAPER.get(item, item) if isinstance(item, str) else item for item in given]
+    if not models or not all(isinstance(model, Model) for model in models):
+        raise ValueError(
+            f"aggregators must be models such as hb.GLAD(), or among {list(PAPER)}, not {given}."
+        )
+    if not all(isinstance(name, str) and name for name in names) or len(set(names)) < len(names):
+        raise ValueError(f"The aggregators need distinct names, not {names}. Pass a dict of them by name.")
+    return dict(zip(names, models, strict=True))
+
+
+def aggregate(
+    worker: Ints, choice: Ints, n_classes: int, model: Model, method: str, rng: np.random.Generator
+) -> Ints:
+    """(Q,) labels from (Q, redundancy) answers. Ties are settled at random, so that no class is favoured."""
+    n_questions, redundancy = worker.shape
+    n_workers = int(worker.max()) + 1
+    worker, choice = np.divmod(
+        np.sort(worker.astype(np.int64) * n_classes + choice, axis=1).ravel(), n_classes
+    )
+    question = np.repeat(np.arange(n_questions), redundancy)
+    codes = Codes.listed(
+        question, worker, choice, np.full(n_questions, n_classes), n_workers=n_workers, shared=True
+    )
+    answers = Answers(codes, *map(pd.RangeIndex, (n_questions, n_workers, n_classes)), codes.slot_choice)
+    how: Any = {"method": method, "seed": int(rng.integers(2**31)), "cores": 1, "progress": False}
+    winners = codes.winners(fit(answers, model, **how).estimate.probabilities)
+    return pick(winners.reshape(n_questions, n_classes), rng)
