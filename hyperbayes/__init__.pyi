@@ -23,3 +23,6 @@ from .priors import Prior as Prior
 from .reporting import report as report
 from .result import Fit as Fit
 from .result import load as load
+from .comparison import Comparison as Comparison
+from .scoring import calibration as calibration
+from .scoring import score as score

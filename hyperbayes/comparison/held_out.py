@@ -1,0 +1,108 @@
+"""Scores that need no truth: how well a fit to some of the answers predicts the others."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy.special import softmax
+
+from hyperbayes.codes import Bools, Codes, Floats, Ints
+from hyperbayes.models.base import GenerativeModel
+from hyperbayes.models.maths import NUMPY
+from hyperbayes.result import Fit
+from hyperbayes.scoring import SMALLEST_PROBABILITY
+
+_DRAWS = 50
+_TRUST = np.linspace(0, 0.95, 12)
+_EM_STEPS = 30
+
+
+class Predicted(NamedTuple):
+    """The probability of each held-out answer's choice."""
+
+    as_truth: Floats
+    """Of being the truth, according to the fit."""
+    by_votes: Floats
+    """Of being given, going by the other answers' smoothed vote shares."""
+    by_model: Floats
+    """Of being given by this worker, according to the fitted model. NaN for a vote, which has none."""
+
+
+def deal(codes: Codes, folds: int, seed: int) -> Ints:
+    """(N,) each answer's fold. A question's workers are spread evenly; a worker's repeats stay together."""
+    pairs, pair = np.unique(
+        codes.question.astype(np.int64) * codes.n_workers + codes.worker, return_inverse=True
+    )
+    if len(pairs) < folds:
+        raise ValueError(
+            f"folds={folds} is more than the {len(pairs)} answers. Use fewer, or folds=0 for none."
+        )
+    rng = np.random.default_rng([seed, folds])
+    fold = np.empty(len(pairs), dtype=np.int64)
+    fold[np.lexsort((rng.random(len(pairs)), pairs // codes.n_workers))] = np.arange(len(pairs)) % folds
+    return fold[pair]
+
+
+def predict(fit: Fit, everything: Codes, held: Bools) -> Predicted:
+    """`fit` has seen all of `everything` but the answers marked in `held`."""
+    seen, unseen = fit.codes, everything.subset(held)
+    k, n = seen.n_listed[unseen.question], seen.answers_per_question[unseen.question]
+    by_votes = (seen.votes[unseen.slot] + 1) / (n + k)
+    return Predicted(fit.estimate.probabilities[unseen.slot], by_votes, _by_model(fit, unseen))
+
+
+def _by_model(fit: Fit, unseen: Codes) -> Floats:
+    model, seen = fit.model, fit.codes
+    if not isinstance(model, GenerativeModel):
+        return np.full(unseen.n_answers, np.nan)
+    total, n_draws = np.zeros(unseen.n_answers), 0
+    for draw in fit.estimate.each_draw(_DRAWS):
+        if fit.first is None:
+            state = softmax(model.log_joint(NUMPY, draw, seen, seen.choice), axis=1)
+        else:  # a cut posterior: the hyper questions alone speak for the truth
+            state = seen.padded(fit.estimate.probabilities, 0.0)
+        state = state[unseen.question]
+        given = np.exp(model.log_answer_by_state(NUMPY, draw, unseen, unseen.choice))
+        total += np.where(state > 0, state * given, 0).sum(axis=1)
+        n_draws += 1
+    return total / n_draws
+
+
+def by_question(codes: Codes, predicted: Predicted) -> pd.DataFrame:
+    """Each answered question's part in `predictive` and `elpd`: the columns' means are the scores.
+
+    Answers to one question are dependent, so questions are the units of any standard error.
+    """
+    by_answer = {
+        "predictive": _through_labels(codes, predicted),
+        "elpd": np.log(np.maximum(predicted.by_model, SMALLEST_PROBABILITY)),
+    }
+    answered = codes.answers_per_question > 0
+    scale = answered.sum() / codes.n_answers
+    return pd.DataFrame(
+        {
+            name: log_p.mean()
+            + scale * np.add.reduceat(log_p - log_p.mean(), codes.answer_start[:-1][answered])
+            for name, log_p in by_answer.items()
+        }
+    )
+
+
+def _through_labels(codes: Codes, predicted: Predicted) -> Floats:
+    """The same account of workers for every method, so that only the methods' truths differ.
+
+    A worker gives the truth with a probability of their own, and otherwise answers as the crowd did. That
+    probability is learned from the worker's other held-out answers, under a prior learned from all workers.
+    Truths that merely repeat the votes add nothing: the gain comes from workers who side with them against
+    the vote.
+    """
+    given = np.outer(predicted.as_truth, _TRUST) + np.outer(predicted.by_votes, 1 - _TRUST)
+    log_given = np.log(given)
+    by_worker = NUMPY.sum_rows(log_given, codes.worker, codes.n_workers)
+    log_prior = np.zeros(len(_TRUST))
+    for _ in range(_EM_STEPS):
+        log_prior = np.log(softmax(by_worker + log_prior, axis=1).sum(axis=0) + 1 / len(_TRUST))
+    others = softmax((by_worker + log_prior)[codes.worker] - log_given, axis=1)
+    return np.log((others * given).sum(axis=1))
