@@ -85,6 +85,7 @@ def from_model(
         raise ValueError(f"Give either like= or {', '.join(shape)}, not both.")
     rng = np.random.default_rng(seed)
     design = layout(seed=int(rng.integers(2**32)), **shape) if like is None else as_answers(like)
+    model = model.for_answers(design)
     model.check(design.codes)
     draw = model.prior_draw(design, rng)
     for name, value in (parameters or {}).items():

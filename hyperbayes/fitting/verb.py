@@ -89,7 +89,7 @@ def fit(
     checked_ci_prob(ci_prob)
 
     answers = as_answers(answers)
-    codes = with_gold(answers, gold)
+    model, codes = model.for_answers(answers), with_gold(answers, gold)
     model.check(codes)
     sampling = Sampling(
         chains=chains, draws=draws, max_iterations=max_iterations, cores=cores, progress=progress

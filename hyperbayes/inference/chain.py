@@ -22,8 +22,9 @@ class Batch(NamedTuple):
 class Chain(Protocol):
     """One Markov chain. Chains run in threads, so the work belongs in kernels, which release the GIL."""
 
-    cost: float
-    """Rough nanoseconds for one iteration, worked out from sizes and never timed. It sets the size of a batch."""
+    @property
+    def cost(self) -> float:
+        """Rough nanoseconds for one iteration, worked out from sizes and never timed. It sets a batch's size."""
 
     def warm_up(self) -> Iterator[None]:
         """Tune and reach the posterior, yielding often enough (about once a second) for Ctrl-C to be heard."""

@@ -21,13 +21,22 @@ _FAST = {"contract", "reassoc", "arcp", "nsz", "afn"}
 
 def kernel[F: Callable[..., Any]](function: F) -> F:
     """Compile `function` with Numba at its first call."""
+    return _compiled(function)
+
+
+def lean_kernel[F: Callable[..., Any]](function: F) -> F:
+    """A kernel that allocates nothing and returns no array, so that taking a view costs no reference count."""
+    return _compiled(function, _nrt=False)
+
+
+def _compiled[F: Callable[..., Any]](function: F, **options: Any) -> F:
     # Numba notices an edit to a kernel's own file, but not to a kernel that it calls. So the cache folder is
     # named after the sources that it may call. Being the user's folder, it also serves read-only installs.
     users_own = config.CACHE_DIR
     root = Path(users_own) if users_own else user_cache_path("hyperbayes")
     config.CACHE_DIR = str(root / _fingerprint(Path(inspect.getfile(function)).parent))
     try:
-        return numba.njit(cache=True, nogil=True, fastmath=_FAST, error_model="numpy")(function)
+        return numba.njit(cache=True, nogil=True, fastmath=_FAST, error_model="numpy", **options)(function)
     finally:
         config.CACHE_DIR = users_own
 
@@ -43,7 +52,9 @@ def inline[F: Callable[..., Any]](function: F) -> F:
 def _fingerprint(folder: Path) -> str:
     """A hash of the kernels in `folder` and of those that all folders share."""
     sources = (path.read_bytes() for path in sorted({*folder.glob("*.py"), *_HERE.glob("*.py")}))
-    return hashlib.sha256(b"".join(s for s in sources if b"@kernel" in s or b"@inline" in s)).hexdigest()[:16]
+    return hashlib.sha256(b"".join(s for s in sources if b"kernel\ndef" in s or b"@inline" in s)).hexdigest()[
+        :16
+    ]
 
 
 class _Notice(event.Listener):

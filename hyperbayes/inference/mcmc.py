@@ -15,12 +15,13 @@ from hyperbayes.inference.chain import Chain
 from hyperbayes.inference.convergence import Rule, side_by_side, watched_names
 from hyperbayes.inference.estimate import Diagnostics, Estimate
 from hyperbayes.inference.settings import Sampling
+from hyperbayes.inference.tempering import tempered
 from hyperbayes.inference.trace import Trace
 
 _BATCH_NANOSECONDS = 2e8
 _BATCH_VALUES = 1 << 22
 _STILL_DRIFTING = 1.1  # above this R-hat, the draws so far count as more warm-up
-_LONG_ENOUGH_TO_BE_STUCK = 2000
+_FAIR_TRY, _TOO_SLOW = 800, 8000  # iterations done, and iterations that seem to be needed
 
 
 def sample(
@@ -34,18 +35,11 @@ def sample(
     generators = [np.random.Generator(np.random.SFC64(s)) for s in seed.spawn(sampling.chains)]
     with (
         ThreadPoolExecutor(sampling.threads) as pool,
-        tqdm(
-            desc="Warming up", unit=" iterations", delay=1, leave=False, disable=not sampling.progress
-        ) as bar,
+        tqdm(unit=" iterations", delay=1, leave=False, disable=not sampling.progress) as bar,
     ):
-        chains = list(pool.map(start, generators))
-        warm_ups = [chain.warm_up() for chain in chains]
-        while any(list(pool.map(lambda steps: next(steps, True) is None, warm_ups))):
-            bar.update(0)
-        bar.set_description("Sampling", refresh=False)
-        run = _Run(chains, variables, rule, sampling, pool, bar)
+        run = _Run(list(pool.map(start, generators)), variables, rule, sampling, pool, bar)
         try:
-            diagnostics = run.until_converged()
+            diagnostics = run.until_converged(generators)
         except KeyboardInterrupt:
             pool.shutdown(cancel_futures=True)
             if run.trace.n_draws == 0:
@@ -75,26 +69,48 @@ class _Run:
         self.chains, self.rule, self.sampling, self.pool, self.bar = chains, rule, sampling, pool, bar
         self.watched = watched_names(variables)
         self.light = [*self.watched, *(name for name, dims in variables.items() if dims == ("worker",))]
+        self._warm_up()
         self.sizes = {name: draw.size for name, draw in chains[0].sample(1, 1).draws.items()}
         self.iterations = 0
         self.trace = self._empty_trace()
 
+    def _warm_up(self) -> None:
+        self.bar.set_description("Warming up", refresh=False)
+        warm_ups = [chain.warm_up() for chain in self.chains]
+        while any(list(self.pool.map(lambda steps: next(steps, True) is None, warm_ups))):
+            self.bar.update(0)
+        self.bar.set_description("Sampling", refresh=False)
+
     def _empty_trace(self) -> Trace:
         return Trace(self.sizes, self.light, len(self.chains), self.sampling.draws or 0)
 
-    def until_converged(self) -> Diagnostics:
+    def until_converged(self, generators: list[np.random.Generator]) -> Diagnostics:
         cap = self.sampling.draws or self.sampling.max_iterations
         more, afresh = self.sampling.draws or min(cap, self.sampling.first), False
         while True:
             self._extend(more, self._empty_trace() if afresh else self.trace)
             diagnostics, growth = self.judge()
-            stuck = diagnostics.separate_modes and self.trace.iterations >= _LONG_ENOUGH_TO_BE_STUCK
-            left = cap - self.iterations
-            if diagnostics.converged or stuck or left < self.trace.thin:
+            done, left = self.trace.iterations, cap - self.iterations
+            if diagnostics.converged or left < self.trace.thin:
                 return diagnostics
-            done = self.trace.iterations
-            afresh = bool(self.rule.ess) and diagnostics.max_rhat > _STILL_DRIFTING and left >= 2 * done
-            more = 2 * done if afresh else min(left, math.ceil(done * np.clip(1.15 * growth - 1, 0.3, 2.0)))
+            slow = self.iterations >= _FAIR_TRY and done * growth > _TOO_SLOW and left >= _FAIR_TRY
+            if slow and self._temper(generators):
+                more, afresh = self.sampling.first, True
+            elif diagnostics.separate_modes and done >= 2 * _FAIR_TRY:
+                return diagnostics
+            else:
+                afresh = bool(self.rule.ess) and diagnostics.max_rhat > _STILL_DRIFTING and left >= 2 * done
+                more = (
+                    2 * done if afresh else min(left, math.ceil(done * np.clip(1.15 * growth - 1, 0.3, 2.0)))
+                )
+
+    def _temper(self, generators: list[np.random.Generator]) -> bool:
+        """Give each chain hotter companions to carry it between modes, if its kind allows."""
+        ladders = [ladder for ladder in map(tempered, self.chains, generators) if ladder]
+        if ladders:
+            self.chains = list(ladders)
+            self._warm_up()
+        return bool(ladders)
 
     def _extend(self, iterations: int, trace: Trace) -> None:
         self.bar.total = self.iterations + iterations

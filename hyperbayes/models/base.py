@@ -11,6 +11,7 @@ import numpy as np
 
 from hyperbayes.answers import Answers, as_answers
 from hyperbayes.codes import Codes, Floats, Ints
+from hyperbayes.display import as_html
 from hyperbayes.models.maths import NUMPY, Maths
 from hyperbayes.priors import Prior, Support
 
@@ -65,6 +66,13 @@ class Model:
     def __repr__(self) -> str:
         lines = "".join(f"\n    {name}={text}," for name, text in self.describe().items())
         return f"{self.name}({lines}\n)" if lines else f"{self.name}()"
+
+    def _repr_html_(self) -> str:
+        return as_html(self.name, "", self.describe().items())
+
+    def for_answers(self, answers: Answers) -> Self:
+        """The model with anything that it holds under the user's ids lined up with these answers."""
+        return self
 
     def check(self, codes: Codes) -> None:
         """Refuse data that the model cannot describe."""
@@ -142,6 +150,13 @@ class GenerativeModel(Model):
             for name, dims in self.variables(answers.codes).items()
         }
 
+    def population_draw(self, answers: Answers, draw: Draw, rng: np.random.Generator) -> dict[str, Floats]:
+        """Fresh values for the workers and questions of `answers`, given the population's variables in `draw`.
+
+        A model that learns its population overrides this.
+        """
+        return self.prior_draw(answers, rng)
+
     def build(self, answers: Any, gold: Any = None) -> pm.Model:
         """The PyMC model of these answers, with the true answers summed out.
 
@@ -151,7 +166,8 @@ class GenerativeModel(Model):
         from hyperbayes.models.graph import build_graph
 
         answers = as_answers(answers)
-        return build_graph(self, with_gold(answers, gold), self.coords(answers))
+        model = self.for_answers(answers)
+        return build_graph(model, with_gold(answers, gold), model.coords(answers))
 
     def possible_states(self, codes: Codes) -> np.ndarray:
         """(Q, states) False for a state that gold or the question's number of choices rules out."""

@@ -9,7 +9,7 @@ import math
 
 from hyperbayes.codes import Floats
 from hyperbayes.inference import fastmath
-from hyperbayes.inference.jit import kernel
+from hyperbayes.inference.jit import lean_kernel
 
 LOGISTIC, PROBIT_OR_GUESS = 0, 1
 CURVES = {"logistic": LOGISTIC, "probit-or-guess": PROBIT_OR_GUESS}
@@ -27,19 +27,23 @@ N_ROWS = 5
 _DENSITY_AT_ZERO = 1 / math.sqrt(2 * math.pi)
 
 
-@kernel
-def logistic(n: int, margin: Floats, out: Floats) -> None:
+@lean_kernel
+def logistic(n: int, margin: Floats, out: Floats, with_wrong: bool) -> None:
+    """The gradient does not need the row WRONG."""
     wrong, odds, d_wrong, d_odds, right = out[WRONG], out[ODDS], out[D_WRONG], out[D_ODDS], out[RIGHT]
     for i in range(n):
         x = margin[i]
         small = fastmath.exp(-abs(x))
         right[i] = (1.0 if x > 0 else small) / (1.0 + small)
-        wrong[i] = -fastmath.log(1.0 + small) - (x if x > 0 else 0.0)
+    if with_wrong:
+        for i in range(n):
+            x = margin[i]
+            wrong[i] = fastmath.log(right[i] if x > 0 else 1.0 - right[i]) - (x if x > 0 else 0.0)
     for i in range(n):
         odds[i], d_wrong[i], d_odds[i] = margin[i], -right[i], 1.0
 
 
-@kernel
+@lean_kernel
 def probit_or_guess(n: int, margin: Floats, chance: Floats, out: Floats) -> None:
     """`chance` is 1 / K."""
     wrong, odds, d_wrong, d_odds, right = out[WRONG], out[ODDS], out[D_WRONG], out[D_ODDS], out[RIGHT]

@@ -9,14 +9,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hyperbayes.codes import Floats
+from hyperbayes.codes import Floats, Ints
 from hyperbayes.inference import fastmath
-from hyperbayes.inference.jit import inline, kernel
+from hyperbayes.inference.jit import inline, lean_kernel
 from hyperbayes.inference.skill import curves
 from hyperbayes.inference.skill.curves import D_ODDS, D_WRONG, ODDS, RIGHT, WRONG
 from hyperbayes.inference.skill.layout import Arranged, Layout
 from hyperbayes.inference.skill.priors import add_log_density
 
+VALUE, GRADIENT, COUNTS = 1, 2, 4
+"""What to work out, as flags: the density and `by_question`; the gradient; `n_right`."""
 _NOTHING = -1e300  # below any log odds, yet finite
 
 
@@ -35,6 +37,8 @@ class Work(NamedTuple):
     """(W,) expected right answers."""
     curve: Floats
     scratch: Floats
+    power: float = 1.0
+    """The likelihood is raised to this."""
 
     @classmethod
     def of(cls, arranged: Arranged, priors: Floats) -> Work:
@@ -49,7 +53,7 @@ class Work(NamedTuple):
             np.zeros(codes.n_questions),
             np.zeros(codes.n_workers),
             np.zeros((curves.N_ROWS, width)),
-            np.zeros((8, width)),
+            np.zeros((7, width)),
         )
 
 
@@ -61,14 +65,32 @@ def parts(layout: Layout, values: Floats) -> tuple[Floats, Floats, Floats]:
     return values[:first], values[first:second], values[second:]
 
 
-@kernel
-def log_posterior(layout: Layout, work: Work, values: Floats, gradient: Floats, count_right: bool) -> float:
-    """Up to a constant. Fills `gradient`, and in `work` the probabilities, `by_question` and, if asked, `n_right`."""
+@inline
+def _sum_runs(values: Floats, run: Ints, sums: Floats, n_runs: int) -> None:
+    """Add up `values` by their sorted `run`, as differences of a running total.
+
+    That takes no branch, and no addition waits for the last one to pass through memory.
+    """
+    for r in range(n_runs):
+        sums[r] = np.inf
+    total = 0.0
+    for i in range(len(run)):
+        total += values[i]
+        sums[run[i]] = total
+    total = 0.0
+    for r in range(n_runs):
+        reached = total if sums[r] == np.inf else sums[r]
+        sums[r], total = reached - total, reached
+
+
+@lean_kernel
+def log_posterior(layout: Layout, work: Work, values: Floats, gradient: Floats, wanted: int) -> float:
+    """Up to a constant. Fills `work.probabilities` and whatever is `wanted`; the rest is then meaningless."""
     ability, log_slope, difficulty = parts(layout, values)
     d_ability, d_log_slope, d_difficulty = parts(layout, gradient)
     n_candidates, out = len(layout.owner), work.curve
     margin, slope, offset, running = work.scratch[0], work.scratch[1], work.scratch[2], work.scratch[3]
-    pull_sum, stretch_sum, top, mass = work.scratch[4], work.scratch[5], work.scratch[6], work.scratch[7]
+    pull, top, mass = work.scratch[4], work.scratch[5], work.scratch[6]
     wrong, odds, d_wrong, d_odds, right = out[WRONG], out[ODDS], out[D_WRONG], out[D_ODDS], out[RIGHT]
     for w in range(layout.n_workers):
         d_ability[w] = 0.0
@@ -88,7 +110,7 @@ def log_posterior(layout: Layout, work: Work, values: Floats, gradient: Floats, 
 
         own_log_slope, own_difficulty = log_slope[q0:q1], difficulty[q0:q1]
         for q in range(n_q):
-            slope[q], offset[q], by_question[q], pull_sum[q], stretch_sum[q] = 1.0, 0.0, 0.0, 0.0, 0.0
+            slope[q], offset[q] = 1.0, 0.0
             top[q] = lump_weight[q] if lump_weight[q] > _NOTHING else _NOTHING
         for q in range(len(own_log_slope)):
             slope[q] = fastmath.exp(own_log_slope[q])
@@ -97,23 +119,14 @@ def log_posterior(layout: Layout, work: Work, values: Floats, gradient: Floats, 
         for i in range(n):
             margin[i] = slope[question[i]] * (ability[worker[i]] - offset[question[i]])
         if layout.curve == curves.LOGISTIC:
-            curves.logistic(n, margin, out)
+            curves.logistic(n, margin, out, wanted & VALUE != 0)
         else:
             curves.probit_or_guess(n, margin, layout.chance[a0:a1], out)
 
-        # Sums over runs of answers, as differences of a running total: no branches, and no waiting on memory.
-        odds_so_far = wrong_so_far = 0.0
-        for i in range(n):
-            odds_so_far += odds[i]
-            wrong_so_far += wrong[i]
-            running[candidate[i]], mass[candidate[i]] = odds_so_far, wrong_so_far
-        odds_so_far = wrong_so_far = 0.0
+        _sum_runs(odds, candidate, running, n_c)
         for c in range(n_c):
-            score = weight[c] + (running[c] - odds_so_far)
-            chance[c] = score
+            chance[c] = score = weight[c] + running[c]
             top[owner[c]] = score if score > top[owner[c]] else top[owner[c]]
-            by_question[owner[c]] += mass[c] - wrong_so_far
-            odds_so_far, wrong_so_far = running[c], mass[c]
 
         # The softmax over each question's candidates and its lump.
         for c in range(n_c):
@@ -124,26 +137,34 @@ def log_posterior(layout: Layout, work: Work, values: Floats, gradient: Floats, 
             lump_chance[q] = mass[q] = fastmath.exp(lump_weight[q] - top[q])
         for c in range(n_c):
             mass[owner[c]] += chance[c]
+        if wanted & VALUE:
+            _sum_runs(wrong, question, running, n_q)
+            for q in range(n_q):
+                by_question[q] = work.power * (running[q] + top[q] + fastmath.log(mass[q]))
+                total += by_question[q]
         for q in range(n_q):
-            by_question[q] += top[q] + fastmath.log(mass[q])
-            total += by_question[q]
             mass[q] = 1 / mass[q]
             lump_chance[q] *= mass[q]
         for c in range(n_c):
             chance[c] *= mass[owner[c]]
 
-        for i in range(n):
-            q = question[i]
-            pull = d_wrong[i] + chance[candidate[i]] * d_odds[i]
-            d_ability[worker[i]] += pull * slope[q]
-            pull_sum[q] += pull
-            stretch_sum[q] += pull * margin[i]
-        own_log_slope, own_difficulty = d_log_slope[q0:q1], d_difficulty[q0:q1]
-        for q in range(len(own_log_slope)):
-            own_log_slope[q] = stretch_sum[q]
-        for q in range(len(own_difficulty)):
-            own_difficulty[q] = -slope[q] * pull_sum[q]
-        if count_right:
+        if wanted & GRADIENT:
+            for i in range(n):
+                pull[i] = work.power * (d_wrong[i] + chance[candidate[i]] * d_odds[i])
+                d_ability[worker[i]] += pull[i] * slope[question[i]]
+            if layout.has_difficulty:
+                _sum_runs(pull, question, running, n_q)
+                own = d_difficulty[q0:q1]
+                for q in range(n_q):
+                    own[q] = -slope[q] * running[q]
+            if layout.has_slope:
+                for i in range(n):
+                    pull[i] *= margin[i]
+                _sum_runs(pull, question, running, n_q)
+                own = d_log_slope[q0:q1]
+                for q in range(n_q):
+                    own[q] = running[q]
+        if wanted & COUNTS:
             for i in range(n):
                 work.n_right[worker[i]] += right[i]
 

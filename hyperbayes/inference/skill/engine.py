@@ -9,7 +9,7 @@ import numpy as np
 from hyperbayes.codes import Codes, Floats
 from hyperbayes.inference.chain import Chain, Mode
 from hyperbayes.inference.skill import priors
-from hyperbayes.inference.skill.density import Work, log_posterior
+from hyperbayes.inference.skill.density import COUNTS, GRADIENT, VALUE, Work, log_posterior
 from hyperbayes.inference.skill.layout import Arranged
 from hyperbayes.inference.skill.sampler import SkillChain
 from hyperbayes.models.skill import Role, SkillModel
@@ -76,11 +76,11 @@ class SkillEngine:
         gradient = np.empty_like(scale)
 
         def objective(scaled: Floats) -> tuple[float, Floats]:
-            return -log_posterior(layout, work, scaled * scale, gradient, False), -scale * gradient
+            return -log_posterior(layout, work, scaled * scale, gradient, VALUE | GRADIENT), -scale * gradient
 
         options = {"maxiter": _MAX_OPTIMISER_STEPS, "maxcor": 5, "ftol": 1e-9, "gtol": 1e-3}
         found = minimize(objective, self._centre / scale, jac=True, method="L-BFGS-B", options=options)
         values = found.x * scale
-        log_posterior(layout, work, values, gradient, True)
+        log_posterior(layout, work, values, gradient, COUNTS)
         named = self._name(values, work.n_right)
         return Mode(named, self._arranged.spread(work.probabilities), bool(found.status != 1), int(found.nit))

@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from hyperbayes.codes import Floats, Ints
-from hyperbayes.inference.jit import kernel
-from hyperbayes.inference.skill.density import Work, log_posterior, parts
+from hyperbayes.inference.jit import lean_kernel
+from hyperbayes.inference.skill.density import COUNTS, GRADIENT, VALUE, Work, log_posterior, parts
 from hyperbayes.inference.skill.layout import Layout
 from hyperbayes.inference.skill.priors import add_log_density, draw_question_values
 
@@ -24,11 +24,20 @@ class State(NamedTuple):
     """The standard deviation that the leapfrog assumes for each value."""
     spare: Floats
     """(3, values) room for a proposal."""
-    question_spare: Floats
-    """(Q,)."""
+    by_question: Floats
+    """(Q,) the log likelihood at `values`."""
 
 
-@kernel
+@lean_kernel
+def refresh(layout: Layout, work: Work, state: State) -> float:
+    """Bring `state` and `work` up to date with `state.values`, and return the log posterior."""
+    log_p = log_posterior(layout, work, state.values, state.gradient, np.int64(VALUE | GRADIENT | COUNTS))
+    for q in range(len(work.by_question)):
+        state.by_question[q] = work.by_question[q]
+    return log_p
+
+
+@lean_kernel
 def leap(
     layout: Layout,
     work: Work,
@@ -47,41 +56,38 @@ def leap(
         change += 0.5 * momentum[i] ** 2
         moved[i], gradient[i] = state.values[i], state.gradient[i]
     kick, new_log_p = 0.5 * step, log_p
-    for _ in range(n_leaps):
+    for left in range(n_leaps, 0, -1):
         for i in range(size):
             momentum[i] += kick * scale[i] * gradient[i]
             moved[i] += step * scale[i] * momentum[i]
         kick = step
-        new_log_p = log_posterior(layout, work, moved, gradient, False)
-        if not new_log_p > log_p - 1000 - 10 * size:  # diverged
-            return 0.0
+        new_log_p = log_posterior(layout, work, moved, gradient, GRADIENT if left > 1 else GRADIENT | VALUE)
     for i in range(size):
         change -= 0.5 * (momentum[i] + 0.5 * step * scale[i] * gradient[i]) ** 2
     change += new_log_p
     if change > -rng.standard_exponential():
         for i in range(size):
             state.values[i] = moved[i]
+        for q in range(len(work.by_question)):
+            state.by_question[q] = work.by_question[q]
     return math.exp(min(change, 0.0)) if change > -50 else 0.0
 
 
-@kernel
+@lean_kernel
 def jump_questions(layout: Layout, work: Work, state: State, rng: np.random.Generator) -> None:
     """Offer every question fresh values from its prior.
 
     This crosses between "easy, and the crowd is right" and "hard, and the few are right", which a trajectory
     does slowly, and frees a question from a steep corner where every trajectory would be refused.
     """
-    proposal, before = state.spare[0], state.question_spare
+    proposal, before = state.spare[0], state.by_question
     _, log_slope, difficulty = parts(layout, state.values)
     _, new_log_slope, new_difficulty = parts(layout, proposal)
-    log_posterior(layout, work, state.values, state.gradient, False)
-    for q in range(len(work.by_question)):
-        before[q] = work.by_question[q]
     for w in range(layout.n_workers):
         proposal[w] = state.values[w]
     draw_question_values(work.priors[1], new_log_slope, rng)
     draw_question_values(work.priors[2], new_difficulty, rng)
-    log_posterior(layout, work, proposal, state.spare[1], False)
+    log_posterior(layout, work, proposal, state.spare[1], np.int64(VALUE))
     for q in range(len(work.by_question)):
         if work.by_question[q] - before[q] > -rng.standard_exponential():
             if layout.has_slope:
@@ -90,7 +96,7 @@ def jump_questions(layout: Layout, work: Work, state: State, rng: np.random.Gene
                 difficulty[q] = new_difficulty[q]
 
 
-@kernel
+@lean_kernel
 def _log_prior(layout: Layout, work: Work, values: Floats, unused: Floats) -> float:
     ability, log_slope, difficulty = parts(layout, values)
     total = add_log_density(work.priors[0], ability, unused) + add_log_density(
@@ -99,7 +105,7 @@ def _log_prior(layout: Layout, work: Work, values: Floats, unused: Floats) -> fl
     return total + add_log_density(work.priors[2], difficulty, unused)
 
 
-@kernel
+@lean_kernel
 def regauge(layout: Layout, work: Work, state: State, rng: np.random.Generator) -> None:
     """Stretch and shift the scale of ability. The likelihood cannot see this, so only the priors are consulted."""
     ability, log_slope, difficulty = parts(layout, state.values)
@@ -123,7 +129,7 @@ def regauge(layout: Layout, work: Work, state: State, rng: np.random.Generator) 
                 state.values[i] = state.spare[0, i]
 
 
-@kernel
+@lean_kernel
 def impute(truths: Floats, owner: Ints, log_weights: Floats, left: Floats, rng: np.random.Generator) -> None:
     """Draw each question's truth from `truths` (candidates + Q,) and rule out the rest in `log_weights`."""
     for q in range(len(truths) - len(owner)):

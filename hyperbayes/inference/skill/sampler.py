@@ -10,18 +10,18 @@ import numpy as np
 
 from hyperbayes.codes import Floats, Ints
 from hyperbayes.inference.chain import Batch
-from hyperbayes.inference.jit import kernel
-from hyperbayes.inference.skill.density import Work, log_posterior
+from hyperbayes.inference.jit import lean_kernel
+from hyperbayes.inference.skill.density import Work
 from hyperbayes.inference.skill.layout import Arranged, Layout
-from hyperbayes.inference.skill.moves import MAX_LEAPS, State, impute, jump_questions, leap, regauge
-import os
+from hyperbayes.inference.skill.moves import MAX_LEAPS, State, impute, jump_questions, leap, refresh, regauge
 
-_ACCEPTANCE = float(os.environ.get("ACC", 0.8))
-_LEN = float(os.environ.get("LEN", 1.6))
-_WINDOWS = eval(os.environ.get("WIN", "(15, 25, 40, 20)"))
+_ACCEPTANCE = 0.8
+_TURN = 2.4
+"""A trajectory's mean length, in standard deviations of the slower workers."""
+_WINDOWS = (15, 25, 40, 20)
 """Warm-up iterations. The first reach the posterior, the last tune the step alone, the others the scales too."""
 _MOVES_AFTER_NEW_TRUTHS = 3
-_STEP, _LENGTH, _TUNED, _LOG_STEP_SUM = range(4)
+_STEP, _LENGTH, _TUNED = range(3)
 
 
 class Cut(NamedTuple):
@@ -40,7 +40,7 @@ class Record(NamedTuple):
     gradient_squares: Floats
 
 
-@kernel
+@lean_kernel
 def _iterate(
     layout: Layout,
     work: Work,
@@ -53,12 +53,12 @@ def _iterate(
     rng: np.random.Generator,
 ) -> None:
     is_cut = len(cut.truths) > 0
-    log_p = log_posterior(layout, work, state.values, state.gradient, False)
+    log_p = refresh(layout, work, state)
     for row in range(len(record.values)):
         for _ in range(thin):
             if is_cut:
-                impute(cut.truths, cut.owner, work.log_weights, state.question_spare, rng)
-                log_p = log_posterior(layout, work, state.values, state.gradient, False)
+                impute(cut.truths, cut.owner, work.log_weights, state.by_question, rng)
+                log_p = refresh(layout, work, state)
             for _ in range(_MOVES_AFTER_NEW_TRUTHS if is_cut else 1):
                 step = tuning[_STEP] * (0.7 + 0.5 * rng.random())
                 n_leaps = min(MAX_LEAPS, math.ceil(tuning[_LENGTH] * (0.6 + 0.8 * rng.random()) / step))
@@ -70,7 +70,7 @@ def _iterate(
                 if layout.has_slope or layout.has_difficulty:
                     regauge(layout, work, state, rng)
                     jump_questions(layout, work, state, rng)
-                log_p = log_posterior(layout, work, state.values, state.gradient, True)
+                log_p = refresh(layout, work, state)
         for i in range(len(state.values)):
             record.values[row, i] = state.values[i]
             record.gradient_squares[i] += state.gradient[i] ** 2
@@ -97,21 +97,37 @@ class SkillChain:
         spares = np.zeros((3, len(start))), np.zeros(codes.n_questions)
         self._state = State(start, np.zeros_like(start), scale.copy(), *spares)
         self._cut = Cut(np.empty(0) if truths is None else arranged.gathered(truths), arranged.owner)
-        self._tuning = np.array([len(start) ** -0.25 / 2, _LEN, 0.0, 0.0])
+        self._tuning = np.array([len(start) ** -0.25 / 2, _TURN, 0.0])
         self._pass = (5.0 * codes.n_answers + 10.0 * len(start)) * (
             1 if truths is None else _MOVES_AFTER_NEW_TRUTHS
         )
 
     @property
     def cost(self) -> float:
-        return self._pass * (3 + min(MAX_LEAPS, self._tuning[_LENGTH] / self._tuning[_STEP]))
+        return self._pass * (2 + min(MAX_LEAPS, self._tuning[_LENGTH] / self._tuning[_STEP]))
 
-    def _run(self, n: int, thin: int, adapt: bool) -> Record:
-        size, work = len(self._state.values), self._work
+    @property
+    def position(self) -> Floats:
+        return self._state.values
+
+    @property
+    def log_likelihood(self) -> float:
+        return float(self._state.by_question.sum() / self._work.power)
+
+    def heated(self, power: float) -> SkillChain | None:
+        if len(self._cut.truths):
+            return None
+        work = Work.of(self._arranged, self._work.priors)._replace(power=power)
+        return SkillChain(
+            self._arranged, work, self.position.copy(), self._state.scale, self._name, None, self._rng
+        )
+
+    def advance(self, n: int, thin: int = 1, adapt: bool = False) -> Record:
+        size, work = len(self.position), self._work
         record = Record(
             np.empty((n, size), np.float32),
             np.empty((n, len(work.n_right)), np.float32),
-            np.zeros_like(work.probabilities),
+            np.zeros(len(work.probabilities)),
             np.zeros(size),
         )
         _iterate(
@@ -122,11 +138,11 @@ class SkillChain:
     def warm_up(self) -> Iterator[None]:
         scale, n_workers = self._state.scale, len(self._work.n_right)
         for window, length in enumerate(_WINDOWS):
-            origin = self._state.values.copy()
+            origin = self.position.copy()
             total, squares, gradient_squares = np.zeros((3, len(scale)))
             self._tuning[_TUNED], done = 3 * window, 0
             while done < length:
-                record = self._run(int(np.clip(5e8 / self.cost, 1, length - done)), 1, True)
+                record = self.advance(int(np.clip(5e8 / self.cost, 1, length - done)), adapt=True)
                 moved = record.values - origin
                 total += moved.sum(axis=0)
                 squares += np.square(moved).sum(axis=0)
@@ -139,13 +155,12 @@ class SkillChain:
                 variance = (squares - total**2 / length + 3 * scale**2) / (length + 2)
                 curvature = (gradient_squares + 3 / scale**2) / (length + 3)
                 scale[:] = (variance / curvature) ** 0.25
-                # A quarter turn for the slower workers, whose spread the scale understates.
-                self._tuning[_LENGTH] = _LEN * np.quantile(
+                self._tuning[_LENGTH] = _TURN * np.quantile(
                     np.sqrt(variance[:n_workers]) / scale[:n_workers], 0.9
                 )
 
     def sample(self, n: int, thin: int) -> Batch:
-        record = self._run(n, thin, False)
+        record = self.advance(n, thin)
         return Batch(
             self._name(record.values, record.n_right), self._arranged.spread(record.probability_sum / n)
         )

@@ -60,7 +60,7 @@ class Writer:
 
     def finish(self, record: dict[str, Any], attributes: Mapping[str, str]) -> None:
         text = np.frombuffer(json.dumps(record).encode("ascii"), np.uint8)
-        reference = self.put(*_RECORD.split("/"), text, ["byte"])
+        reference = self.put("hyperbayes", "record", text, ["byte"])
         self._file[_RECORD].attrs["crc32"] = np.uint32(reference["crc32"])
         self._file.attrs[_VERSION] = np.int32(FORMAT_VERSION)
         self._file.attrs.update({name: _printable(text) for name, text in attributes.items()})

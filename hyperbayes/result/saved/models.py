@@ -1,4 +1,4 @@
-"""A model as JSON: its name, priors and options. No code is stored, and none is looked up by a file's say-so."""
+"""A model as JSON: its name, priors and options. No code is stored, and a file names no module."""
 
 from __future__ import annotations
 

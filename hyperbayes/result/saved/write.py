@@ -23,6 +23,7 @@ Dims = Mapping[str, tuple[str, ...]]
 
 
 def save(fit: Fit, path: FilePath) -> None:
+    dims: Dims
     estimate, dims = fit.estimate, {**fit.model.variables(fit.codes), "accuracy": ("worker",)}
     if models.is_own(fit.model):
         model = models.write_option(fit.model)
