@@ -24,13 +24,7 @@ class ConfusionModel(GenerativeModel):
 
     def check(self, codes: Codes) -> None:
         super().check(codes)
-        k = codes.max_choices
-        if (entries := codes.n_workers * k * k * self.states_per_choice) > MAX_ENTRIES:
-            raise ValueError(
-                f"{self.name} needs {entries:,} confusion entries for {codes.n_workers:,} workers and {k:,} "
-                f"classes, and the limit is {MAX_ENTRIES:,}. Use hb.OneCoin(), which has one number for each "
-                "worker, or merge rare classes."
-            )
+        refuse_too_large(self, codes, codes.n_workers * codes.max_choices**2 * self.states_per_choice)
 
     def log_answer(
         self, xp: Maths, draw: Draw, codes: Codes, question: Ints, worker: Ints, choice: Any, state: Any
@@ -48,9 +42,24 @@ class ConfusionModel(GenerativeModel):
         return expected_accuracy(draw["prevalence"], self.class_confusion(draw), *gold_shares(codes))
 
 
+def refuse_too_large(model: GenerativeModel, codes: Codes, entries: int) -> None:
+    if entries > MAX_ENTRIES:
+        raise ValueError(
+            f"{model.name} needs {entries:,} confusion entries for {codes.n_workers:,} workers and "
+            f"{codes.max_choices:,} choices, and the limit is {MAX_ENTRIES:,}. Use hb.OneCoin(), which has one "
+            "number for each worker, or merge rare classes."
+        )
+
+
 def floored_log(xp: Maths, probability: Any) -> Any:
     """A log that stays finite where a draw from a sparse Dirichlet has rounded to zero."""
     return xp.log(xp.maximum(probability, np.float64(1e-300)))
+
+
+def gold_of(codes: Codes) -> Ints:
+    """(Q,) the position of each question's only possible truth, or -1."""
+    allowed = codes.allowed.astype(np.float32)
+    return np.where(codes.question_sum(allowed) == 1, codes.best_choice(allowed), -1)
 
 
 def gold_shares(codes: Codes) -> tuple[Floats, Floats | None]:
@@ -58,8 +67,7 @@ def gold_shares(codes: Codes) -> tuple[Floats, Floats | None]:
     n, k = codes.n_workers, codes.max_choices
     if codes.allowed.all():
         return np.where(codes.answers_per_worker > 0, 1.0, np.nan), None
-    allowed = codes.allowed.reshape(-1, k)
-    gold = np.where(allowed.all(axis=1), k, allowed.argmax(axis=1))[codes.question]
+    gold = (gold_of(codes) % (k + 1))[codes.question]  # no gold goes last
     counts = np.bincount(codes.worker.astype(np.int64) * (k + 1) + gold, minlength=n * (k + 1))
     with np.errstate(invalid="ignore"):
         shares = counts.reshape(n, k + 1) / codes.answers_per_worker[:, None]

@@ -2,18 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import math
 
 import numpy as np
 
 from hyperbayes.codes import Codes, Floats
-from hyperbayes.inference.chain import Batch, Mode
+from hyperbayes.inference.chain import Mode
 from hyperbayes.inference.confusion.layout import Layout, lay_out
 from hyperbayes.inference.confusion.rows import Counts, counts_of, draw_parameters, find_mode, recount
 from hyperbayes.inference.confusion.truth import LEAST, draw_votes, sweep
+from hyperbayes.inference.confusion.walk import Walk
 from hyperbayes.inference.jit import kernel
 from hyperbayes.models.confusion import expected_accuracy, gold_shares
 from hyperbayes.models.dawid_skene import DawidSkene
+
+_WARM_UP = 60
 
 
 class DawidSkeneEngine:
@@ -41,26 +44,19 @@ class DawidSkeneEngine:
         return {"prevalence": prevalence, "confusion": confusion, "accuracy": accuracy}
 
 
-class _Chain:
+class _Chain(Walk):
     def __init__(self, engine: DawidSkeneEngine, rng: np.random.Generator) -> None:
-        self.engine, self.rng = engine, rng
-        codes, k = engine.codes, engine.codes.max_choices
-        state = draw_votes(engine.data, k, rng)
-        self.counts = counts_of(engine.data, state, engine.row_prior, engine.class_prior, 1.0)
-        self.cost = (codes.n_answers + 5.0 * codes.n_questions) * k + 5.0 * codes.n_workers * k * k
+        self.engine, k = engine, engine.codes.max_choices
+        self.shape = (engine.codes.n_workers, k, k)
+        super().__init__(engine.codes, engine.data, math.prod(self.shape), _WARM_UP, rng)
+        self.counts = counts_of(
+            self.data, draw_votes(self.data, k, rng), engine.row_prior, engine.class_prior, 1.0
+        )
 
-    def warm_up(self) -> Iterator[None]:
-        for _ in range(10):
-            self.sample(1, 10)
-            yield
-
-    def sample(self, n: int, thin: int) -> Batch:
-        codes, k = self.engine.codes, self.engine.codes.max_choices
-        prevalence = np.empty((n, k), dtype=np.float32)
-        rows = np.empty((n, codes.n_workers, k, k), dtype=np.float32)
-        summed = np.zeros(codes.n_slots)
-        _run(self.engine.data, self.counts, thin, prevalence, rows.reshape(n, -1), summed, self.rng)
-        return Batch(self.engine.named(prevalence, rows), summed / (n * thin))
+    def run(self, n: int, thin: int, summed: Floats) -> dict[str, Floats]:
+        prevalence, rows = np.empty((n, self.shape[1]), np.float32), np.empty((n, *self.shape), np.float32)
+        _run(self.data, self.counts, thin, prevalence, rows.reshape(n, -1), summed, self.rng)
+        return self.engine.named(prevalence, rows)
 
 
 @kernel
