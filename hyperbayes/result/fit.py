@@ -76,8 +76,8 @@ class Fit:
     def workers(self) -> pd.DataFrame:
         """n_answers, accuracy and the model's own parameters, each with its interval.
 
-        Accuracy is the share of their questions that a worker is expected to get right. A point estimate has no
-        posterior, so its interval is only the binomial one for that many answers.
+        Accuracy is the share of their questions that a worker is expected to get right. A point estimate
+        has no posterior, so its interval is only the binomial one for that many answers.
         """
         return tables.workers(self)
 
@@ -118,7 +118,7 @@ class Fit:
 
     @cached_property
     def first_stage(self) -> Fit | None:
-        """The fit to the hyper questions. It counts each answer once a round, so its intervals are too narrow."""
+        """The fit to the hyper questions. Each round counts every answer, so its intervals are too narrow."""
         if self.first is None:
             return None
         tuples, estimate = self.first

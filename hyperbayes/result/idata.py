@@ -17,8 +17,8 @@ if TYPE_CHECKING:
 def data_tree(fit: Fit) -> xr.DataTree:
     """`posterior`, `observed_data` and what else the method gives.
 
-    Where the data is so large that the bulky variables were thinned, `posterior` has the others at every draw,
-    and `thinned` has all of them at the draws that were kept.
+    Where the data is so large that the bulky variables were thinned, `posterior` has the others at every
+    draw, and `thinned` has all of them at the draws that were kept.
     """
     estimate, answers = fit.estimate, fit.answers
     coords = fit.model.coords(answers)

@@ -153,5 +153,5 @@ def damage_reported(path: FilePath) -> Iterator[None]:
         yield
     except (OSError, RuntimeError, LookupError, TypeError, ValueError, AttributeError) as error:
         raise ValueError(
-            f"{path} is damaged or incomplete ({error}). Copy it again from its source, or fit and save again."
+            f"{path} is damaged or incomplete ({error}). Copy it again, or fit and save again."
         ) from error

@@ -53,7 +53,10 @@ def load(path: FilePath, *, model: Model | None = None) -> Fit:
 
 def _with_model(fit: Fit, model: Model) -> Fit:
     saved = fit.model
-    if not isinstance(model, Model) or (model.name, model.describe()) != (saved.name, saved.describe()):
+    if not isinstance(model, Model):
+        raise ValueError(f"model must be the model that was fitted; got {model!r}.")
+    model = model.for_answers(fit.answers)
+    if (model.name, model.describe()) != (saved.name, saved.describe()):
         raise ValueError(f"The file holds a fit of {saved!r}, not of {model!r}. Pass that model, or none.")
     # The live model derives the rest again.
     own, estimate = {*model.variables(fit.codes), "accuracy"}, fit.estimate

@@ -1,0 +1,111 @@
+"""What the report says."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from hyperbayes import plot, scoring
+from hyperbayes.answers import summary as answers_summary
+from hyperbayes.plot.style import height_for
+from hyperbayes.reporting.parts import Picture, Table, picture, table
+from hyperbayes.result import Fit, summary, tables
+
+
+class Section(NamedTuple):
+    heading: str
+    introduction: str = ""
+    facts: Sequence[tuple[str, str]] = ()
+    pictures: Sequence[Picture] = ()
+    tables: Sequence[Table] = ()
+
+
+def sections(fit: Fit, truth: scoring.Truth | None) -> list[Section]:
+    scores = [] if truth is None else [_scores(fit, truth)]
+    return [_summary(fit), *scores, _workers(fit, truth), _questions(fit), _answers(fit), _method(fit)]
+
+
+def _summary(fit: Fit) -> Section:
+    return Section("Summary", facts=[*summary.facts(fit), *answers_summary.facts(fit.answers)])
+
+
+def _scores(fit: Fit, truth: scoring.Truth) -> Section:
+    scores = scoring.score(fit, truth)
+    caption = (
+        "How often labels were right, by how sure they were. Points below the diagonal are overconfident."
+    )
+    return Section(
+        "Against the truth",
+        f"Scored on {scores['n_questions']:,.0f} questions, none of which the fit had as gold.",
+        [(str(name).replace("_", " "), f"{scores[name]:.3f}") for name in scoring.METRICS],
+        [picture(caption, (4.5, 4.2), lambda ax: plot.calibration(fit, truth, ax=ax))],
+    )
+
+
+def _workers(fit: Fit, truth: scoring.Truth | None) -> Section:
+    percent = f"{100 * np.ptp(tables.tails(fit.ci_prob)):.3g}%"
+    meaning = (
+        "how often a worker agrees with the labels"
+        if fit.method == "vote"
+        else "the share of their questions that a worker is expected to get right"
+    )
+    intervals = (
+        f"Intervals hold {percent} of the posterior."
+        if fit.estimate.is_sampled
+        else f"This fit has no posterior, so intervals are only {percent} binomial ones, which are too narrow."
+    )
+    ranked = fit.workers.sort_values("accuracy", ascending=False, kind="stable")
+    size = (8, height_for(np.count_nonzero(ranked["n_answers"])))
+    return Section(
+        "Workers",
+        f"Accuracy is {meaning}. {intervals}",
+        pictures=[picture("Workers by accuracy.", size, lambda ax: plot.workers(fit, truth=truth, ax=ax))],
+        tables=[table(ranked, "Workers, most accurate first", "fit.workers")],
+    )
+
+
+def _questions(fit: Fit) -> Section:
+    codes, answers = fit.codes, fit.answers
+    overruled = tables.overrules_majority(fit)
+    top_slot = codes.slot_start[:-1] + codes.best_choice(codes.votes.astype(float))
+    majority = pd.Series(answers.labels.take(answers.slot_label[top_slot]), answers.questions, dtype=object)
+    frame = fit.questions.copy()
+    frame.insert(2, "votes", codes.votes[tables.best_slot(fit)], allow_duplicates=True)
+    frame.insert(3, "majority", majority.where(overruled), allow_duplicates=True)
+    if (gold := tables.is_gold(fit)).any():
+        frame["gold"] = gold
+    size = (8, height_for(np.count_nonzero(frame["n_answers"])))
+    caption = "Questions, hardest first." if "difficulty" in frame else "Questions, most doubtful first."
+    doubtful = frame.sort_values("probability", kind="stable")
+    return Section(
+        "Questions",
+        "Votes are those for the label. A majority is shown where it chose otherwise.",
+        pictures=[picture(caption, size, lambda ax: plot.questions(fit, ax=ax))],
+        tables=[table(doubtful, "Labels, most doubtful first", "fit.questions")],
+    )
+
+
+def _answers(fit: Fit) -> Section:
+    size = (8, height_for(np.count_nonzero(fit.codes.answers_per_worker)) + 1)
+    pictures = [picture("Who agrees with which label.", size, lambda ax: plot.answers(fit, ax=ax))]
+    if fit.answers.shared:
+        side = float(np.clip(2.6 + 0.4 * len(fit.answers.labels), 3.6, 7.5))
+        caption = "How often each true class gets each answer."
+        pictures.append(picture(caption, (side + 0.5, side), lambda ax: plot.confusion(fit, ax=ax)))
+    return Section("Answers", pictures=pictures)
+
+
+def _method(fit: Fit) -> Section:
+    facts = [
+        ("model", fit.model.name),
+        *fit.model.describe().items(),
+        ("method", fit.method),
+        ("seed", str(fit.seed)),
+        ("time", f"{fit.seconds:,.1f} s"),
+        ("versions", ", ".join(f"{name} {version}" for name, version in fit.versions.items())),
+    ]
+    found = [] if fit.k_evidence is None else [table(fit.k_evidence, "The evidence for each size k")]
+    return Section("Method", facts=facts, tables=found)
