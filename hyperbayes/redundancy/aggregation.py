@@ -56,7 +56,8 @@ def aggregate(
     codes = Codes.listed(
         question, worker, choice, np.full(n_questions, n_classes), n_workers=n_workers, shared=True
     )
-    answers = Answers(codes, *map(pd.RangeIndex, (n_questions, n_workers, n_classes)), codes.slot_choice)
+    questions, workers, classes = map(pd.RangeIndex, (n_questions, n_workers, n_classes))
+    answers = Answers(codes, questions, workers, classes, codes.slot_choice)
     how: Any = {"method": method, "seed": int(rng.integers(2**31)), "cores": 1, "progress": False}
     winners = codes.winners(fit(answers, model, **how).estimate.probabilities)
     return pick(winners.reshape(n_questions, n_classes), rng)

@@ -51,7 +51,7 @@ class Setup:
         return np.random.default_rng([self.seed, *(zlib.crc32(str(part).encode()) for part in purpose)])
 
     def label(self, cell: Cell) -> tuple[Ints, Ints, Ints]:
-        """The items that the cell buys, their questions' truths, and the labels that the crowd gives those."""
+        """The items that the cell buys, their questions' truths, and the crowd's labels for those."""
         items = self._rng("items", cell.repeat).permutation(self.task.n_train)[
             : cell.budget // cell.redundancy
         ]

@@ -82,7 +82,7 @@ def plot_majority(
 
 
 def plot_noise(results: Results, *, ax: Axes | None = None) -> Axes:
-    """Figure 5: F1 by the accuracy of the training labels, from a study over accuracies with `redundancies=[1]`.
+    """Figure 5: F1 by the training labels' accuracy, from a study over accuracies with `redundancies=[1]`.
 
     It shows the study's largest budget. Accuracy is the workers' mean diagonal, as everywhere in a study.
     """

@@ -159,7 +159,7 @@ def _run(
                 store.add(outcome.job, outcome.value)
     if failures:
         warnings.warn(
-            f"{len(failures)} of {len(cells)} cells failed. Their scores are NaN, and the result's `error` holds "
+            f"{len(failures)} of {len(cells)} cells failed. Their scores are NaN, and `error` holds "
             f"each message. The first was {failures[0].job}:\n{failures[0].traceback}",
             RuntimeWarning,
             stacklevel=3,
@@ -175,8 +175,8 @@ def _check_sizes(task: Task, budgets: list[int], redundancies: list[int]) -> Non
         )
     if (most := max(budgets) // min(redundancies)) > task.n_train:
         raise ValueError(
-            f"A budget of {max(budgets)} answers buys {most} items at redundancy {min(redundancies)}, but the "
-            f"task has only {task.n_train} to train on. Pass smaller budgets or larger redundancies."
+            f"A budget of {max(budgets)} answers buys {most} items at redundancy {min(redundancies)}, but "
+            f"the task has only {task.n_train} to train on. Pass smaller budgets or larger redundancies."
         )
 
 

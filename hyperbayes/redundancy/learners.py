@@ -32,9 +32,9 @@ class CNN(ClassifierMixin, BaseEstimator):
     """The small convolutional network of PyTorch's tutorial, which the paper uses for images.
 
     Two 5 × 5 convolutions with 6 and 16 channels, each pooled, then dense layers of 120 and 84 units. Images
-    are (n, height, width) or (n, height, width, channels), on any scale. Training is Adam with a learning rate
-    that rises and then falls to zero, for `epochs` passes: by default 600 / √n, and at least 2. It runs on
-    `device`, by default a GPU if there is one.
+    are (n, height, width) or (n, height, width, channels), on any scale. Training is Adam with a learning
+    rate that rises and then falls to zero, for `epochs` passes: by default 600 / √n, and at least 2. It runs
+    on `device`, by default a GPU if there is one.
     """
 
     def __init__(
@@ -78,7 +78,7 @@ def checked_images(x: Any) -> np.ndarray:
     images = np.asarray(x)
     if images.ndim not in (3, 4) or min(images.shape[1:3]) < 16:
         raise ValueError(
-            "CNN takes images of 16 × 16 pixels or more, as (n, height, width) or (n, height, width, channels), "
+            "CNN takes images of 16 × 16 pixels or more, as (n, height, width) with or without channels, "
             f"not {images.shape}. Reshape them, or pass a scikit-learn classifier as learner."
         )
     if images.dtype.kind == "f" and not np.isfinite(images).all():
@@ -90,8 +90,8 @@ class BiLSTMCRF(BaseEstimator):
     """A bidirectional LSTM under a conditional random field, which the paper uses for named entities.
 
     `fit` takes lists of tokens and lists of tags. Nothing is pretrained: a token is the sum of embeddings of
-    its word, shape, prefix and suffixes, each of `width` numbers. Training is as for `CNN`, for 400 / √n passes
-    over n sentences by default.
+    its word, shape, prefix and suffixes, each of `width` numbers. Training is as for `CNN`, for 400 / √n
+    passes over n sentences by default.
     """
 
     def __init__(

@@ -125,7 +125,7 @@ def _read_npz(path: Path) -> list[np.ndarray]:
 
 
 def _read_cifar(path: Path, name: str) -> list[np.ndarray]:
-    """The binary edition: each record is a label (after a coarse one in CIFAR-100), then three colour planes."""
+    """The binary edition: a record is a label (after a coarse one in CIFAR-100), then 3 colour planes."""
     n_labels = 2 if name == "cifar100" else 1
     with tarfile.open(path) as archive:
         files = {

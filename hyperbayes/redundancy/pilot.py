@@ -40,7 +40,7 @@ class World:
 
 
 def worlds(fit: Fit, n: int, rng: np.random.Generator) -> list[World]:
-    """`n` posterior draws, each with truths of its own. A vote has no posterior, so the default model's is used."""
+    """`n` posterior draws, each with its own truths. A vote has none, so the default model's are used."""
     if not isinstance(fit, Fit):
         raise ValueError(f"Pass the fit of a pilot, as in hb.fit(answers), not a {type(fit).__name__}.")
     gold = not fit.codes.allowed.all()
@@ -65,16 +65,16 @@ def worlds(fit: Fit, n: int, rng: np.random.Generator) -> list[World]:
 class PilotWorkers:
     """Workers for a study, drawn from the posterior of a pilot's fit under any model.
 
-    Each repeat takes one posterior draw. Its pool copies the pilot's workers in proportion to the answers they
-    gave. Each item takes after a pilot question of its class, and so has that question's difficulty and lures.
-    The task's labels must be among the pilot's.
+    Each repeat takes one posterior draw. Its pool copies the pilot's workers in proportion to the answers
+    they gave. Each item takes after a pilot question of its class, and so has that question's difficulty and
+    lures. The task's labels must be among the pilot's.
     """
 
     def __init__(self, fit: Fit) -> None:
         self._worlds = worlds(fit, _DRAWS, np.random.default_rng(0))
         if not fit.codes.shared:
             raise ValueError(
-                "A learner needs classes that all questions share, and the pilot's choices differ by question. "
+                "A learner needs classes that all questions share; the pilot's choices differ by question. "
                 "Read the answers with choices='shared' if a label does mean the same in every question."
             )
         self._labels = fit.answers.labels
@@ -90,8 +90,8 @@ class PilotWorkers:
             )
         if (unknown := positions(self._labels, pd.Index(classes)) < 0).any():
             raise ValueError(
-                f"The task has the labels {few(classes[unknown])}, and the pilot only {few(self._labels)}. Code both "
-                "alike, and read the pilot with choices= if nobody gave some label."
+                f"The task has the labels {few(classes[unknown])}, and the pilot only {few(self._labels)}. "
+                "Code both alike, and read the pilot with choices= if nobody gave some label."
             )
 
     def fingerprint(self) -> object:
@@ -103,7 +103,7 @@ class PilotWorkers:
     ) -> tuple[Ints, Ints]:
         world = self._worlds[hiring.integers(len(self._worlds))]
         codes = world.codes
-        n_workers = max(np.count_nonzero(codes.answers_per_worker), 2 * order.redundancy)
+        n_workers = max(int(np.count_nonzero(codes.answers_per_worker)), 2 * order.redundancy)
         evenly = (np.arange(n_workers) + hiring.random()) * codes.n_answers / n_workers
         copied = np.sort(codes.worker)[evenly.astype(int)]
         worker = distinct_workers(len(order.lengths), order.redundancy, n_workers, rng).repeat(

@@ -62,9 +62,9 @@ def plan(
     ----------
     features
         A `Task` whose labels are the pilot's, if you have labelled data like the items. Otherwise the items'
-        features: a DataFrame or Series indexed by question, or an array whose row i is question i. The pilot's
-        labels then stand in for the truth, rows outside the pilot are labelled by the learner fitted to the
-        pilot, and a quarter of all rows are held out for testing.
+        features: a DataFrame or Series indexed by question, or an array whose row i is question i. The
+        pilot's labels then stand in for the truth, rows outside the pilot are labelled by the learner fitted
+        to the pilot, and a quarter of all rows are held out for testing.
     redundancies
         Those to try. Any that would buy no item, or more items than there are, is left out with a note.
     aggregator
@@ -82,7 +82,8 @@ def plan(
     >>> x, y = make_blobs(1000, centers=[[0, 0], [5, 5]], random_state=0)
     >>> y = pilot.answers.labels[y]
     >>> task = Task(x[:600], y[:600], x[600:], y[600:])
-    >>> advice = plan(fit, task, KNeighborsClassifier(1), budget=600, redundancies=[1, 9], repeats=3, progress=False)
+    >>> learner = KNeighborsClassifier(1)
+    >>> advice = plan(fit, task, learner, budget=600, redundancies=[1, 9], repeats=3, progress=False)
     >>> advice.redundancy, advice.n_items
     (9, 66)
     """
@@ -140,8 +141,8 @@ def _stand_in(fit: Fit, features: Any, learner: Any, seed: int) -> tuple[Task, l
         )
     if len(rows) < _LEAST_QUESTIONS:
         raise ValueError(
-            f"The pilot's {len(rows)} labels are too few to stand in for the truth. Pass a Task of labelled data, "
-            f"or run a pilot of {_LEAST_QUESTIONS} questions or more."
+            f"The pilot's {len(rows)} labels are too few to stand in for the truth. Pass a Task of "
+            f"labelled data, or run a pilot of {_LEAST_QUESTIONS} questions or more."
         )
     known = np.array(labels.tolist())
     y = np.empty(n_rows, dtype=known.dtype)

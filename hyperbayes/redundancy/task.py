@@ -48,8 +48,8 @@ class Task:
             n_items = x.shape[0] if hasattr(x, "shape") else len(x)
             if n_items != len(y) or n_items == 0:
                 raise ValueError(
-                    f"x_{part} has {n_items} items and y_{part} has {len(y)}: they need the same number, above "
-                    "zero. The order is Task(x_train, y_train, x_test, y_test)."
+                    f"x_{part} has {n_items} items and y_{part} has {len(y)}: they need the same number, "
+                    "above zero. The order is Task(x_train, y_train, x_test, y_test)."
                 )
             if self.tagged:
                 _check_sentences(x, y, part)

@@ -20,7 +20,7 @@ def majority_accuracy(accuracy: ArrayLike, redundancy: ArrayLike) -> Floats:
     """
     p, n = np.asarray(accuracy, dtype=float), np.asarray(redundancy)
     if not ((p >= 0) & (p <= 1)).all():
-        raise ValueError(f"accuracy must lie between 0 and 1, not {accuracy}. Write 90% as 0.9.")
+        raise ValueError(f"accuracy must lie between 0 and 1, not {accuracy!r}. Write 90% as 0.9.")
     if not ((n >= 1) & (n % 1 == 0)).all():
-        raise ValueError(f"redundancy must be whole numbers, 1 or more, not {redundancy}.")
+        raise ValueError(f"redundancy must be whole numbers, 1 or more, not {redundancy!r}.")
     return binom.sf(n // 2, n, p) + binom.pmf(n / 2, n, p) / 2

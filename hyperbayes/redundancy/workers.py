@@ -1,6 +1,7 @@
 """Simulated workers: who they are, which items they get, and what they answer.
 
-Section 3.4 of Shimizu and Wakabayashi, "クラウドソーシングによる訓練データセット構築における最適な冗長さの検証".
+Section 3.4 of Shimizu and Wakabayashi,
+"クラウドソーシングによる訓練データセット構築における最適な冗長さの検証".
 """
 
 from __future__ import annotations
@@ -26,7 +27,7 @@ class Order:
     truth: Ints
     """(Q,) each question's true position in `classes`."""
     lengths: Ints
-    """(items,) each item's number of questions, all answered by the same workers: 1, or a sentence's tokens."""
+    """(items,) each item's number of questions, all put to the same workers: 1, or a sentence's tokens."""
     classes: np.ndarray
     accuracy: float
     redundancy: int
@@ -100,8 +101,8 @@ class BetaWorkers(MatrixWorkers):
     """The paper's workers for classification.
 
     A worker's accuracy is Beta(a, 10) with a = 10α / (1 − α), which has the condition's mean α. Each diagonal
-    entry of their confusion matrix is drawn in the same way around that accuracy. The rest of a row is uniform
-    draws, scaled so that the row sums to one.
+    entry of their confusion matrix is drawn in the same way around that accuracy. The rest of a row is
+    uniform draws, scaled so that the row sums to one.
     """
 
     def confusions(self, classes: np.ndarray, abilities: Floats, rng: np.random.Generator) -> Floats:
@@ -125,7 +126,7 @@ def mean_diagonal(confusion: Floats) -> Floats:
 
 
 def draw_abilities(accuracy: float, n_workers: int, rng: np.random.Generator) -> Floats:
-    """Beta draws with mean `accuracy`, one from each equally likely slice, so that a small pool is typical."""
+    """Beta draws with mean `accuracy`, one from each equally likely slice, so a small pool is typical."""
     return betaincinv(
         _beta_a(accuracy), BETA_B, (rng.permutation(n_workers) + rng.random(n_workers)) / n_workers
     )
@@ -160,8 +161,9 @@ def assign(ability: Floats, accuracy: float, n_items: int, redundancy: int, rng:
         worker[item[made], place[made]] = new[made]
         gap -= np.sign(gap) * gain[made].sum()
     raise ValueError(
-        f"Found no way to give {n_items} items {redundancy} workers each with a mean accuracy within {TOLERANCE} "
-        f"of {accuracy}: the closest is {ability[worker].mean():.4f}. Raise the budget or n_workers."
+        f"Found no way to give {n_items} items {redundancy} workers each with a mean accuracy within "
+        f"{TOLERANCE} of {accuracy}: the closest is {ability[worker].mean():.4f}. "
+        "Raise the budget or n_workers."
     )
 
 

@@ -19,7 +19,7 @@ def test_macro_f1_is_over_the_classes_of_the_test_set():
 def test_an_entity_counts_only_when_whole():
     data = tagged("B-PER I-PER O B-LOC", "B-PER O B-LOC I-LOC")
     task = Task(*data, *data)
-    # PER: one cut short, one begun with I, which counts. LOC: one right, one of a type that the test set lacks.
+    # PER: one cut short, one begun with I, which counts. LOC: one right, one of a type the test set lacks.
     _, predicted = tagged("B-PER O O B-LOC", "I-PER O B-ORG I-ORG")
     assert task.score(predicted) == pytest.approx((1 / 2 + 2 / 3) / 2)
     assert task.score(tagged("O O O O", "O O O O")[1]) == 0
