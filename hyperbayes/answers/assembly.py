@@ -12,7 +12,7 @@ import pandas as pd
 
 from ..codes import Codes, Ints
 from .choices import Choices, checked, lay_out, stated_labels
-from .columns import Column, row_codes
+from .columns import Column, blocks, row_codes
 from .core import Answers
 from .labels import clean_labels
 from .limits import MAX_ANSWERS, few
@@ -127,19 +127,23 @@ def _sorted(columns: tuple[Ints, Ints, Ints], sizes: tuple[int, int, int]) -> li
     if bits > 63:
         order = np.lexsort(columns[::-1])
         return [column[order] for column in columns]
-    key = columns[0].astype(np.int32 if bits <= 31 else np.int64)
-    key <<= worker_bits
-    key |= columns[1]
-    key <<= choice_bits
-    key |= columns[2]
+    key = np.empty(len(columns[0]), np.int32 if bits <= 31 else np.int64)
+    for block in blocks(len(key)):
+        part = key[block]
+        part[:] = columns[0][block]
+        part <<= worker_bits
+        part |= columns[1][block]
+        part <<= choice_bits
+        part |= columns[2][block]
     key.sort()
-    unpacked = []
-    for width in (choice_bits, worker_bits):
-        unpacked.append(
-            np.bitwise_and(key, (1 << width) - 1, out=np.empty(len(key), np.int32), casting="unsafe")
-        )
-        key >>= width
-    return [key, *reversed(unpacked)]
+    question, worker, choice = rows = [np.empty(len(key), np.int32) for _ in columns]
+    for block in blocks(len(key)):
+        part = key[block]
+        choice[block] = part & ((1 << choice_bits) - 1)
+        part >>= choice_bits
+        worker[block] = part & ((1 << worker_bits) - 1)
+        question[block] = part >> worker_bits
+    return rows
 
 
 def _copies(rows: list[Ints]) -> int:

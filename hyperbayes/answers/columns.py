@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from numbers import Real
+from os.path import commonprefix
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -33,9 +35,28 @@ class Column(NamedTuple):
 
     def recoded(self, new: Column) -> Column:
         """Replace the i-th distinct value by the i-th cell of `new`."""
+        if len(new.codes) <= 1024 and np.array_equal(new.codes, np.arange(len(new.codes))):
+            return Column(self.codes, new.values)
         table = np.empty(len(new.codes) + 1, dtype=np.int32)
         table[:-1], table[-1] = new.codes, -1
-        return Column(table.take(self.codes), new.values)
+        codes = np.empty(len(self.codes), dtype=np.int32)
+        for block in blocks(len(codes)):
+            table.take(self.codes[block], out=codes[block], mode="wrap")
+        return Column(codes, new.values)
+
+    def counts(self) -> Ints:
+        """How many cells hold each value."""
+        size = len(self.values) + 1
+        parts = blocks(len(self.codes), at_least=size)
+        return sum((np.bincount(self.codes[b] + 1, minlength=size) for b in parts), np.zeros(size, np.int64))[
+            1:
+        ]
+
+
+def blocks(n: int, at_least: int = 0) -> Iterator[slice]:
+    """Slices of `range(n)` whose temporaries stay in the processor's cache."""
+    step = max(1 << 15, at_least)
+    return (slice(start, start + step) for start in range(0, n, step))
 
 
 def index_of(values: Sequence[Any]) -> pd.Index:
@@ -60,11 +81,11 @@ def factorize(cells: Any) -> Column:
     if isinstance(array, pd.arrays.ArrowStringArray):
         return _factorize_text(array.__arrow_array__())
     if isinstance(array, pd.Categorical):
-        used = _factorize_integers(array.codes)
-        seen = used.values.to_numpy()
-        return used.recoded(
-            Column(np.arange(len(seen)) - (seen < 0).sum(), array.categories[seen[seen >= 0]])
-        )
+        return _used(Column(array.codes, array.categories))
+    if isinstance(array, pd.arrays.ArrowExtensionArray):
+        kind = array.dtype.pyarrow_dtype
+        if pa.types.is_large_string(kind.value_type if pa.types.is_dictionary(kind) else kind):
+            return _used(_factorize_text(array.__arrow_array__()))
     if isinstance(array, pd.arrays.NumpyExtensionArray):
         array = np.asarray(array)
     if isinstance(array, np.ndarray) and array.dtype.kind in "iu":
@@ -74,6 +95,18 @@ def factorize(cells: Any) -> Column:
     except (TypeError, NotImplementedError):  # lists and dicts cannot be hashed
         codes, values = pd.factorize(np.fromiter(map(_hashable, array), dtype=object, count=len(array)))
     return Column(codes, index_of(values.tolist()))
+
+
+def _used(column: Column) -> Column:
+    """Without the values that no cell has."""
+    seen = np.zeros(len(column.values) + 1, dtype=np.bool_)
+    for block in blocks(len(column.codes)):
+        seen[column.codes[block]] = True
+        if len(seen) < 1 << 15 and seen[:-1].all():
+            break
+    if seen[:-1].all():
+        return column._replace(codes=column.codes.astype(np.int32, copy=False))
+    return column.recoded(Column(seen[:-1].cumsum() - 1, column.values[seen[:-1]]))
 
 
 def row_codes(columns: Sequence[Any]) -> np.ndarray:
@@ -126,8 +159,6 @@ def ids(cells: Any, *, from_text: bool = False) -> Column:
     >>> ids(pd.Series(["7", "007"]), from_text=True).values.tolist()
     ['007', '7']
     """
-    if from_text and (numbers := _plain_digits(cells.array)) is not None:
-        return _factorize_integers(numbers)
     column = factorize(cells)
     values = column.values
     if values.dtype.kind in "iu" and values.is_monotonic_increasing:
@@ -142,12 +173,9 @@ def ids(cells: Any, *, from_text: bool = False) -> Column:
     )
 
 
-def _plain_digits(array: Any) -> Ints | None:
-    """A column of nothing but digits without leading zeros as integers: far quicker than hashing its text."""
-    if not isinstance(array, pd.arrays.ArrowStringArray):
-        return None
-    text = array.__arrow_array__()
-    if text.null_count or not all(pc.all(pc.ascii_is_decimal(part)).as_py() for part in (text[:16], text)):
+def _plain_digits(text: pa.Array) -> Ints | None:
+    """Text that is all digits, with no leading zeros, as integers: the usual case, without a regex."""
+    if not all(pc.all(pc.ascii_is_decimal(part)).as_py() for part in (text[:16], text)):
         return None
     lengths = pc.binary_length(text)
     if pc.max(lengths).as_py() > 18:
@@ -167,29 +195,62 @@ def whole_numbers(values: list[Any]) -> list[Any]:
 def _text_ids(distinct: pa.Array, from_text: bool) -> Column:
     if not len(distinct):
         return Column(np.empty(0, np.int32), _text_index(distinct))
-    text = pc.utf8_trim(distinct, PADDING)
-    if not pc.all(pc.string_is_ascii(text)).as_py():
-        text = pa.array([tidy(value) for value in text.to_pylist()], text.type)
+    if from_text and (digits := _plain_digits(distinct)) is not None:
+        return _factorize_integers(digits)
+    text = _trimmed(distinct)
     if from_text and (numbers := _as_integers(text)) is not None:
         return numbers
-    order = pc.array_sort_indices(text).to_numpy()
+    order = _sort_order(text)
     rank = np.empty(len(order), dtype=np.int32)
     rank[order] = np.arange(len(order), dtype=np.int32)
     ordered = text.take(order)
     has_blank = not ordered[0].as_py()
-    if not has_blank and text.equals(distinct):
+    if not has_blank and text is distinct:
         return Column(rank, _text_index(ordered))
     merged = _factorize_text(ordered)
     return Column(merged.codes[rank] - has_blank, merged.values[int(has_blank) :])
 
 
+def _buffers(text: pa.Array) -> tuple[Ints, Ints]:
+    """The bytes of a large_string array, and where each value starts in them."""
+    _, offsets, data = text.buffers()
+    starts = np.frombuffer(offsets, np.int64, len(text) + 1, 8 * text.offset)
+    return np.frombuffer(data or b"", np.uint8, starts[-1]), starts
+
+
+def _trimmed(text: pa.Array) -> pa.Array:
+    """`text` itself if it is tidy already."""
+    data = _buffers(text)[0]
+    if data.max(initial=0) > 127:
+        return pa.array([tidy(value) for value in text.to_pylist()], text.type)
+    return text if data.min(initial=127) > ord(" ") else pc.utf8_trim(text, PADDING)
+
+
+def _sort_order(text: pa.Array) -> Ints:
+    """Many strings are sorted as integers, by the first eight bytes that they do not all share."""
+    if len(text) < 5000:
+        return pc.array_sort_indices(text).to_numpy()
+    data, starts = _buffers(text)
+    shared = len(commonprefix([end.as_buffer().to_pybytes() for end in pc.min_max(text).values()]))
+    words = np.ndarray(len(data) + 1, "<u8", np.concatenate([data, np.zeros(8, np.uint8)]), strides=(1,))
+    masks = np.array([(1 << 8 * n) - 1 for n in range(9)], np.uint64)
+    key = (words[starts[:-1] + shared] & masks.take(np.diff(starts) - shared, mode="clip")).byteswap()
+    order = key.argsort()
+    key = key[order]
+    equal = key[1:] == key[:-1]
+    tied = np.flatnonzero(np.append(equal, False) | np.insert(equal, 0, False))
+    order[tied] = order[tied][pc.array_sort_indices(text.take(order[tied])).to_numpy()]
+    return order
+
+
 def _as_integers(text: pa.Array) -> Column | None:
+    if not all(re.match(WHOLE_NUMBER, v) or v in ("", *MISSING_WORDS) for v in text[:8].to_pylist()):
+        return None
     absent = pc.is_in(text, pa.array(["", *MISSING_WORDS], text.type)).to_numpy(zero_copy_only=False)
     present = text.filter(~absent)
-    for part in (present[:16], present):
-        if not pc.all(pc.match_substring_regex(part, WHOLE_NUMBER)).as_py():
-            return None
-    if pc.any(pc.ends_with(present, "0")).as_py() and pc.any(pc.match_substring(present, ".")).as_py():
+    if not pc.all(pc.match_substring_regex(present, WHOLE_NUMBER)).as_py():
+        return None
+    if pc.any(pc.match_substring(present, ".")).as_py():
         present = pc.replace_substring_regex(present, r"\.0+$", "")
     numbers = _factorize_integers(present.cast(pa.int64()).to_numpy())
     codes = np.full(len(text), -1, dtype=np.int32)

@@ -77,7 +77,7 @@ def clean_labels(
         and raw.values.is_monotonic_increasing
     ):
         return raw, set_aside, []
-    counts = np.bincount(raw.codes + 1, minlength=len(raw.values) + 1)[1:].tolist()
+    counts = raw.counts().tolist()
     find = Lookup(() if stated is None else stated)
     abstentions = {label_key(value) for value in abstain}
     kept: dict[int, Any] = {}

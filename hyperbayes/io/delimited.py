@@ -6,21 +6,28 @@ import codecs
 import csv
 import io
 import re
-from collections import deque
-from collections.abc import Iterator
 from itertools import islice
+from typing import Any
 
 import chardet
 import numpy as np
-import pyarrow as pa
 from clevercsv import Sniffer
 
-from .table import HEAD_ROWS, Form, Table, find_header, table_from_columns, table_from_rows
+from .table import (
+    HEAD_ROWS,
+    MAX_CELLS,
+    Form,
+    Table,
+    check_cells,
+    rows_to_header,
+    table_from_columns,
+    table_from_rows,
+)
 
 ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252", "cp932"]
 DELIMITERS = [",", ";", "\t", "|"]
-LARGE = 1 << 20
-"""Bytes past which a file goes to Arrow's parser, which is fast but needs rows of one length."""
+LARGE = 2_000_000
+"""Bytes past which a file repays loading the compiled scanner."""
 _SAMPLE = 1 << 16
 _NOT_TEXT = (
     "The file has NUL or other binary bytes, and is not Excel or Parquet. "
@@ -30,14 +37,14 @@ _NOT_TEXT = (
 
 def as_utf8(data: bytes, encoding: str | None) -> tuple[bytes, list[str]]:
     """The text as UTF-8 without a byte-order mark, and a note if its encoding had to be guessed."""
-    name = (
-        encoding
-        or chardet.detect(_telling_part(data), include_encodings=ENCODINGS, compat_names=False)["encoding"]
-    )
+    if encoding is None and data.isascii() and b"\0" not in data[:_SAMPLE]:
+        return data, []
+    guess = chardet.detect(_telling_part(data), include_encodings=ENCODINGS, compat_names=False)
+    name = encoding or guess["encoding"]
     if name is None:
         raise ValueError(_NOT_TEXT)
     try:
-        text = data if name == "utf-8" and data.isascii() else data.decode(name).encode("utf-8")
+        text = data.decode(name).encode("utf-8")
     except (LookupError, UnicodeError) as error:
         raise ValueError(f"The file is not valid {name} ({error}). Give the right encoding=.") from error
     guessed = encoding is None and not name.startswith("utf")
@@ -47,7 +54,7 @@ def as_utf8(data: bytes, encoding: str | None) -> tuple[bytes, list[str]]:
 
 def _telling_part(data: bytes) -> bytes:
     """The words that are not ASCII. Among thousands of plain ids, a detector would overlook them."""
-    if data.isascii() or b"\0" in data[:_SAMPLE]:
+    if b"\0" in data[:_SAMPLE]:
         return data[:_SAMPLE]
     first = int(np.argmax(np.frombuffer(data, np.uint8) > 127))
     words = re.findall(
@@ -66,8 +73,8 @@ def read_delimited(text: bytes, form: Form) -> Table:
         raise ValueError(f"delimiter={delimiter!r} must be one character, such as ';'.")
     limit = csv.field_size_limit(2**31 - 1)
     try:
-        large = _read_large(text, delimiter, form) if len(text) > LARGE else None
-        return large or table_from_rows(_checked_rows(text, delimiter, list), form)
+        large = _read_large(text, delimiter, form) if len(text) > LARGE and delimiter.isascii() else None
+        return large or table_from_rows(_checked_rows(text, delimiter), form)
     finally:
         csv.field_size_limit(limit)
 
@@ -78,57 +85,45 @@ def _delimiter(text: bytes) -> str:
     return (dialect and dialect.delimiter) or ","
 
 
-def _rows(text: bytes, delimiter: str, strict: bool = False) -> Iterator[list[str]]:
-    lines = io.TextIOWrapper(io.BytesIO(text), encoding="utf-8", newline="")
-    return csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict)
+def _lines(text: bytes) -> io.TextIOWrapper:
+    return io.TextIOWrapper(io.BytesIO(text), encoding="utf-8", newline="")
 
 
-def _checked_rows(text: bytes, delimiter: str, collect: type[list] | None) -> list[list[str]]:
-    """All rows, or with no `collect` just the check that no stray quote has swallowed any."""
+def _rows(text: bytes, delimiter: str, strict: bool = False) -> Any:
+    return csv.reader(_lines(text), delimiter=delimiter, skipinitialspace=True, strict=strict)
+
+
+def _checked_rows(text: bytes, delimiter: str) -> list[list[str]]:
+    """All rows, unless a stray quote has swallowed some."""
     reader = _rows(text, delimiter, strict=True)
     try:
-        return list(reader if collect else deque(reader, maxlen=0))
+        return list(reader)
     except csv.Error as error:
         # Quotes inside a cell, as in `"Hi" she said`, are harmless so long as each row stays on its line.
         rows = list(_rows(text, delimiter))
         broken = [i for i, row in enumerate(rows) if any("\n" in cell or "\r" in cell for cell in row)]
         if broken:
             raise ValueError(
-                f"A quote is not closed properly between lines {broken[0] + 1} and {reader.line_num}. "  # type: ignore[attr-defined]
+                f"A quote is not closed properly between lines {broken[0] + 1} and {reader.line_num}. "
                 'Close it, or double it ("") if it is part of a value.'
             ) from error
         return rows
 
 
 def _read_large(text: bytes, delimiter: str, form: Form) -> Table | None:
-    """None if the rows differ in length or have spaces before their quotes."""
-    from pyarrow import csv as arrow
+    """None if the scanner declines the file."""
+    from .scanner import scan
 
     reader = _rows(text, delimiter)
-    head, lines = [], [0]
+    head, ends = [], [0]
     for row in islice(reader, max(HEAD_ROWS, int(form.header or 0) + 2)):
         head.append(row)
-        lines.append(reader.line_num)  # type: ignore[attr-defined]
-    at = find_header(head, form)
-    width = next((len(row) for row in head[at + 1 :] if row), 0)
-    quoted = b'"' in text
-    if (
-        not width
-        or (at >= 0 and width > len(head[at]))
-        or (quoted and f'{delimiter} "'.encode() in text[:LARGE])
-    ):
+        ends.append(reader.line_num)
+    top = rows_to_header(head, form)
+    start = sum(len(line.encode("utf-8")) for line in islice(_lines(text), ends[len(top)]))
+    width = len(top[-1]) if top else max(map(len, head))
+    columns = scan(text, start, delimiter, width, MAX_CELLS // width) if width else None
+    if columns is None:
         return None
-    names = [str(i) for i in range(width)]
-    try:
-        body = arrow.read_csv(
-            pa.BufferReader(text),
-            arrow.ReadOptions(column_names=names, skip_rows=lines[at + 1], block_size=1 << 23),
-            arrow.ParseOptions(delimiter=delimiter, newlines_in_values=quoted),
-            arrow.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string()), check_utf8=False),
-        )
-    except pa.ArrowInvalid:
-        return None
-    n_lines = text.count(b"\n") + (not text.endswith(b"\n")) if quoted else 0
-    if quoted and body.num_rows + lines[at + 1] != n_lines:
-        _checked_rows(text, delimiter, None)
-    return table_from_columns(head[: at + 1], body.columns)
+    check_cells(len(columns[0]), width)
+    return table_from_columns(top, columns)

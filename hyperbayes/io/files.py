@@ -20,7 +20,7 @@ from ..answers.limits import few
 from ..answers.long import as_frame
 from .delimited import as_utf8, read_delimited
 from .records import read_json
-from .table import MAX_CELLS, Form, Table
+from .table import Form, Table, check_cells
 from .workbooks import read_workbook
 
 MAX_BYTES = 2_000_000_000
@@ -118,10 +118,7 @@ def _read_parquet(data: bytes) -> Table:
 
     file = pq.ParquetFile(pa.BufferReader(data))
     about = file.metadata
-    if about.num_rows * about.num_columns > MAX_CELLS:
-        raise ValueError(
-            f"{about.num_rows:,} rows of {about.num_columns:,} columns exceed {MAX_CELLS:,} cells."
-        )
+    check_cells(about.num_rows, about.num_columns)
     _check_size(sum(about.row_group(i).total_byte_size for i in range(about.num_row_groups)), MAX_BYTES)
     frame: pd.DataFrame = file.read().to_pandas(integer_object_nulls=True)
     return Table(frame, from_text=False)

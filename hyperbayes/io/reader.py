@@ -23,7 +23,7 @@ from .combine import by_one_worker, combine, one_person_each, short_names, with_
 from .exports import PLAIN, Picks, export_cells, form_cells, withdrawn
 from .files import read_table, source_name
 from .layouts import recognise
-from .table import Form
+from .table import Form, as_text
 
 FILE = "file"
 
@@ -172,19 +172,20 @@ def _cells(
     is_long = said_long or (len(roles & {"question", "worker", "answer"}) > 1 and not _said_wide(shape))
     if layout and layout.question and not _said_wide(shape):
         reading.notes.append(f"Read as an export of {layout.name}.")
-        return export_cells(frame, layout, picks, rejected, reading), False
+        return export_cells(as_text(frame), layout, picks, rejected, reading), False
     if layout and not layout.question and not is_long and shape.rows != "question" and shape.count is None:
         reading.notes.append(f"Read as an export of {layout.name}; columns= picks the questions.")
-        return form_cells(frame, layout, shape, reading)
+        return form_cells(as_text(frame), layout, shape, reading)
     if check_header and reading.from_text:
         picked = (
             [locate(names, picks.answer, "answer")] if isinstance(picks.answer, int) else range(1, len(names))
         )
         refuse_data_as_header(frame, picked)
     if pd.api.types.is_list_like(picks.answer) or ("*" in str(picks.answer) and picks.answer not in names):
-        return export_cells(frame, PLAIN, picks, set(), reading), False
+        return export_cells(as_text(frame), PLAIN, picks, set(), reading), False
     if is_long or (names == [0, 1, 2] and not _said_wide(shape)):
         return long_cells(frame, wanted, picks.gold, reading), False
+    frame = as_text(frame)
     shape, numbered = _oriented(frame, shape)
     return wide_cells(frame, shape, reading), numbered
 

@@ -24,6 +24,7 @@ MAX_CELLS = 400_000_000
 HEAD_ROWS = 60
 """How far down the header is looked for."""
 
+_CODED = pd.ArrowDtype(pa.dictionary(pa.int32(), pa.large_string()))
 _INDEX_HEADER = re.compile(r"|Unnamed: \d+|X|\.\.\.1|index|#")
 _TOTALS = {"total", "totals", "grandtotal", "sum", "count", "mean", "average", "合計"}
 
@@ -81,45 +82,63 @@ def find_header(head: Sequence[Sequence[str]], form: Form) -> int:
     return next(sure, next(likely, next(whole)))
 
 
-def table_from_rows(rows: list[list[str]], form: Form, place: str = "Row") -> Table:
+def rows_to_header(rows: list[list[str]], form: Form) -> list[list[str]]:
+    """The rows down to the header, which is checked to be as wide as the rows below."""
     at = find_header(rows, form)
-    body = rows[at + 1 :]
-    width = max(map(len, body), default=0)
-    if width * len(body) > MAX_CELLS:
-        raise ValueError(f"{len(body):,} rows of {width:,} columns exceed the limit of {MAX_CELLS:,} cells.")
-    if at >= 0 and width > len(rows[at]):
-        longer = [i for i, row in enumerate(body) if _filled(row[len(rows[at]) :])]
-        if (
-            {len(row) for row in body if row} == {len(rows[at]) + 1}
-            and longer
-            and _distinct(r[0] for r in body if r)
-        ):
-            rows[at] = ["", *rows[at]]  # R gives its row names no header
-        elif longer:
-            raise ValueError(
-                f"{place} {at + longer[0] + 2} has more cells than the header ({few(body[longer[0]], 8)}). "
-                "Put quotes round any value that contains the delimiter, or give every column a name."
-            )
-    columns = [pa.array(cells, pa.large_string()) for cells in zip_longest(*body, fillvalue="")]
-    return table_from_columns(rows[: at + 1], columns)
+    if at < 0:
+        return []
+    header, body = rows[at], rows[at + 1 :]
+    longer = [i for i, row in enumerate(body) if len(row) > len(header) and _filled(row[len(header) :])]
+    if not longer:
+        return rows[: at + 1]
+    filled = [row for row in body if row]
+    if {len(row) for row in filled} == {len(header) + 1} and len({row[0] for row in filled}) == len(filled):
+        return [*rows[:at], ["", *header]]  # R gives its row names no header
+    raise ValueError(
+        f"Row {at + longer[0] + 2} has more cells than the header ({few(body[longer[0]], 8)}). "
+        "Put quotes round any value that contains the delimiter, or give every column a name."
+    )
 
 
-def _distinct(cells: Any) -> bool:
-    return set(Counter(cells).values()) == {1}
+def check_cells(n_rows: int, n_columns: int) -> None:
+    if n_rows * n_columns > MAX_CELLS:
+        raise ValueError(
+            f"A table of {n_columns:,} columns is over the limit of {MAX_CELLS:,} cells. Split it up."
+        )
 
 
-def table_from_columns(top: Sequence[Sequence[str]], columns: list[pa.Array | pa.ChunkedArray]) -> Table:
+def table_from_rows(rows: list[list[str]], form: Form) -> Table:
+    top = rows_to_header(rows, form)
+    body = rows[len(top) :]
+    check_cells(len(body), max(map(len, rows)))
+    return table_from_columns(
+        top, [pa.array(cells, pa.large_string()) for cells in zip_longest(*body, fillvalue="")]
+    )
+
+
+def as_text(frame: pd.DataFrame) -> pd.DataFrame:
+    """The frame with the scanner's coded columns spelled out."""
+    coded = [i for i, dtype in enumerate(frame.dtypes) if dtype == _CODED]
+    frame = frame.copy(deep=False)
+    for i in coded:
+        frame.isetitem(i, _series_data(frame.iloc[:, i].array.__arrow_array__().cast(pa.large_string())))
+    return frame
+
+
+def _series_data(column: pa.Array) -> Any:
+    if pa.types.is_dictionary(column.type):
+        return pd.arrays.ArrowExtensionArray(column)
+    return pd.arrays.ArrowStringArray(column, dtype=TEXT)
+
+
+def table_from_columns(top: Sequence[Sequence[str]], columns: list[pa.Array]) -> Table:
     """`top` is the header and the rows above it; `columns` is the text below."""
     if not columns or not len(columns[0]):
         raise ValueError("There are no answers: the file has no rows below its header.")
     header: list[Any] = [tidy(cell) for cell in top[-1]] if top else list(range(len(columns)))
     header += [""] * (len(columns) - len(header))
     columns = columns + [pa.repeat("", len(columns[0]))] * (len(header) - len(columns))
-    used = [
-        i
-        for i, name in enumerate(header)
-        if name != "" or pc.any(pc.not_equal(_trim(columns[i]), "")).as_py()
-    ]
+    used = [i for i, name in enumerate(header) if name != "" or not _equal(columns[i], "").all()]
     header, columns = [header[i] for i in used], [columns[i] for i in used]
     notes = []
     if titles := [" ".join(cells) for row in top[:-1] if (cells := _filled(row))]:
@@ -127,9 +146,7 @@ def table_from_columns(top: Sequence[Sequence[str]], columns: list[pa.Array | pa
     dropped = {"blank rows": _rows_equal(columns, [""] * len(columns))}
     if top:
         dropped["repeated header rows"] = _rows_equal(columns, header)
-    frame = pd.DataFrame(
-        {i: pd.arrays.ArrowStringArray(c, dtype=TEXT) for i, c in enumerate(columns)}, copy=False
-    )
+    frame = pd.DataFrame(dict(enumerate(map(_series_data, columns))), copy=False)
     if len(gone := np.concatenate(list(dropped.values()))):
         frame = frame.drop(index=gone).reset_index(drop=True)
     frame.columns = pd.Index(header, dtype=object)
@@ -138,17 +155,18 @@ def table_from_columns(top: Sequence[Sequence[str]], columns: list[pa.Array | pa
     return Table(frame, True, notes, Counter({reason: len(rows) for reason, rows in dropped.items()}))
 
 
-def _trim(text: Any) -> Any:
-    return pc.utf8_trim(text, PADDING)
+def _equal(column: pa.Array, cell: str) -> np.ndarray:
+    if not pa.types.is_dictionary(column.type):
+        return pc.equal(pc.utf8_trim(column, PADDING), cell).to_numpy(zero_copy_only=False)
+    same = _equal(column.dictionary, cell)
+    return same[column.indices.to_numpy()] if same.any() else np.zeros(len(column), np.bool_)
 
 
 def _rows_equal(columns: list[Any], cells: Sequence[str]) -> np.ndarray:
     """Positions of the rows that read `cells`. Only one column is searched in full."""
     rows = None
     for column, cell in reversed(list(zip(columns, cells, strict=True))):
-        same = pc.equal(_trim(column if rows is None else column.take(rows)), cell).to_numpy(
-            zero_copy_only=False
-        )
+        same = _equal(column if rows is None else column.take(rows), cell)
         rows = np.flatnonzero(same) if rows is None else rows[same]
         if not len(rows):
             break
@@ -158,10 +176,11 @@ def _rows_equal(columns: list[Any], cells: Sequence[str]) -> np.ndarray:
 def _without_footer(frame: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
     """Drop the last rows if they are totals, or a sentence on its own."""
     while len(frame) > 2 and frame.shape[1] > 1:
-        row = frame.iloc[-1].tolist()
+        tail = as_text(frame.iloc[-20:])
+        row = tail.iloc[-1].tolist()
         first, cells = tidy(row[0]), _filled(row)
         total = squash(first) in _TOTALS and all(re.fullmatch(r"[-\d.,% ]+", cell) for cell in cells[1:])
-        above = frame.iloc[-20:-1, 0]
+        above = tail.iloc[:-1, 0]
         sentence = " " in first and not above.str.strip().str.contains(" ").all()
         remark = cells == [first] and (sentence or first[0] == "#" or not squash(first))
         if not (total or remark) or row[0] in above.tolist():
@@ -179,7 +198,10 @@ def _without_index(frame: pd.DataFrame) -> pd.DataFrame:
             "question",
             "worker",
         }
-        if not (named or recognise(rest)) or not frame.iloc[:1000, 0].str.strip().str.isdigit().all():
+        if (
+            not (named or recognise(rest))
+            or not as_text(frame.iloc[:1000, :1]).iloc[:, 0].str.strip().str.isdigit().all()
+        ):
             break
         frame = frame.iloc[:, 1:]
     return frame
