@@ -26,3 +26,4 @@ from .result import load as load
 from .comparison import Comparison as Comparison
 from .scoring import calibration as calibration
 from .scoring import score as score
+from .models.custom import Custom as Custom

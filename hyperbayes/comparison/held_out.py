@@ -24,8 +24,6 @@ class Predicted(NamedTuple):
 
     as_truth: Floats
     """Of being the truth, according to the fit."""
-    by_votes: Floats
-    """Of being given, going by the other answers' smoothed vote shares."""
     by_model: Floats
     """Of being given by this worker, according to the fitted model. NaN for a vote, which has none."""
 
@@ -47,10 +45,8 @@ def deal(codes: Codes, folds: int, seed: int) -> Ints:
 
 def predict(fit: Fit, everything: Codes, held: Bools) -> Predicted:
     """`fit` has seen all of `everything` but the answers marked in `held`."""
-    seen, unseen = fit.codes, everything.subset(held)
-    k, n = seen.n_listed[unseen.question], seen.answers_per_question[unseen.question]
-    by_votes = (seen.votes[unseen.slot] + 1) / (n + k)
-    return Predicted(fit.estimate.probabilities[unseen.slot], by_votes, _by_model(fit, unseen))
+    unseen = everything.subset(held)
+    return Predicted(fit.estimate.probabilities[unseen.slot], _by_model(fit, unseen))
 
 
 def _by_model(fit: Fit, unseen: Codes) -> Floats:
@@ -70,13 +66,29 @@ def _by_model(fit: Fit, unseen: Codes) -> Floats:
     return total / n_draws
 
 
-def by_question(codes: Codes, predicted: Predicted) -> pd.DataFrame:
+def by_votes(codes: Codes, fold: Ints) -> Floats:
+    """(N,) each answer's probability from the other folds' votes, smoothed by as much as predicts best."""
+    from scipy.optimize import minimize_scalar
+
+    def in_other_folds(group: Ints) -> Ints:
+        _, cell, in_cell = np.unique(group.astype(np.int64) * (fold.max() + 1) + fold, False, True, True)
+        return np.bincount(group)[group] - in_cell[cell]
+
+    votes, n, k = in_other_folds(codes.slot), in_other_folds(codes.question), codes.n_listed[codes.question]
+
+    def shares(log_added: float) -> Floats:
+        return (votes + np.exp(log_added)) / (n + k * np.exp(log_added))
+
+    return shares(minimize_scalar(lambda x: -np.log(shares(x)).sum(), bounds=(-5, 5)).x)
+
+
+def by_question(codes: Codes, predicted: Predicted, crowd: Floats) -> pd.DataFrame:
     """Each answered question's part in `predictive` and `elpd`: the columns' means are the scores.
 
-    Answers to one question are dependent, so questions are the units of any standard error.
+    `crowd` is `by_votes`. Answers to one question are dependent, so questions are the units of any error.
     """
     by_answer = {
-        "predictive": _through_labels(codes, predicted),
+        "predictive": _through_labels(codes, predicted.as_truth, crowd),
         "elpd": np.log(np.maximum(predicted.by_model, SMALLEST_PROBABILITY)),
     }
     answered = codes.answers_per_question > 0
@@ -90,7 +102,7 @@ def by_question(codes: Codes, predicted: Predicted) -> pd.DataFrame:
     )
 
 
-def _through_labels(codes: Codes, predicted: Predicted) -> Floats:
+def _through_labels(codes: Codes, as_truth: Floats, crowd: Floats) -> Floats:
     """The same account of workers for every method, so that only the methods' truths differ.
 
     A worker gives the truth with a probability of their own, and otherwise answers as the crowd did. That
@@ -98,7 +110,7 @@ def _through_labels(codes: Codes, predicted: Predicted) -> Floats:
     Truths that merely repeat the votes add nothing: the gain comes from workers who side with them against
     the vote.
     """
-    given = np.outer(predicted.as_truth, _TRUST) + np.outer(predicted.by_votes, 1 - _TRUST)
+    given = np.outer(as_truth, _TRUST) + np.outer(crowd, 1 - _TRUST)
     log_given = np.log(given)
     by_worker = NUMPY.sum_rows(log_given, codes.worker, codes.n_workers)
     log_prior = np.zeros(len(_TRUST))

@@ -174,7 +174,7 @@ class Comparison:
         )
 
     def calibration(self, *, bins: int = BINS, ci_prob: float | None = None) -> pd.DataFrame:
-        """`hb.calibration` by (method, bin), pooled over the data sets. A question counts once over all seeds."""
+        """`hb.calibration` by (method, bin), pooling data sets. A question counts once over all seeds."""
         self._metric("accuracy")
         ci_prob = self.ci_prob if ci_prob is None else ci_prob
         tables = {}

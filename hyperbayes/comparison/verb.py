@@ -123,7 +123,7 @@ def _check(plan: Plan) -> None:
         for name, options in plan.methods.items():
             try:
                 if options.get("model") is not None:
-                    options["model"].check(problem.answers.codes)
+                    options["model"].for_answers(problem.answers).check(problem.answers.codes)
             except ValueError as error:
                 raise ValueError(f"{name!r} cannot be fitted to {data!r}: {error}") from error
 
@@ -140,7 +140,9 @@ def _scored(problem: inputs.Problem, outcomes: list[Outcome]) -> Run:
         fold = held_out.deal(codes, len(folds), outcomes[0].job.seed)
         in_order = np.empty((len(folds[0]), codes.n_answers))
         in_order[:, np.argsort(fold, kind="stable")] = np.concatenate(folds, axis=1)
-        predictions = held_out.by_question(codes, held_out.Predicted(*in_order))
+        predictions = held_out.by_question(
+            codes, held_out.Predicted(*in_order), held_out.by_votes(codes, fold)
+        )
     return Run(fitted, parts, predictions)
 
 
