@@ -37,11 +37,12 @@ class Procedure:
             return point.from_votes(codes, model.shares(codes))
         assert isinstance(model, GenerativeModel)
         rule = rule or Rule(codes, self.ess)
-        engine = None if self.method == "nuts" else engine_for(model, codes)
+        engine: Any = None if self.method == "nuts" else engine_for(model, codes)
         if engine is not None and self.method == "map":
             return point.from_mode(engine.mode(np.random.default_rng(seed)))
         if engine is not None:
-            return mcmc.sample(engine.chain, model.variables(codes), rule, self.sampling, seed)
+            start = partial(engine.chain, rough=True) if rule.labels_only else engine.chain
+            return mcmc.sample(start, model.variables(codes), rule, self.sampling, seed)
         from hyperbayes.inference import nuts
 
         if self.method == "map":

@@ -14,7 +14,7 @@ import numpy as np
 from hyperbayes.codes import Codes
 from hyperbayes.fitting.procedure import Procedure
 from hyperbayes.hyper import HyperQuestions
-from hyperbayes.inference.convergence import Rule
+from hyperbayes.inference.convergence import DISAGREEMENT, Rule
 from hyperbayes.inference.estimate import Estimate
 from hyperbayes.result import FirstStage
 
@@ -30,12 +30,21 @@ def two_stage(
         return procedure.run(codes), None
     sampling = procedure.sampling
     brief = replace(sampling, first=_FIRST_TEST, max_iterations=min(_CAP, sampling.max_iterations))
-    first = replace(procedure, sampling=brief).run(tuples.codes, Rule(codes, ess=0, decode=tuples.decode))
-    truths, problems = tuples.decode(first.probabilities), ()
+    rule = Rule(codes, procedure.ess, labels_only=True, decode=tuples.decode)
+    first = replace(procedure, sampling=brief).run(tuples.codes, rule)
+    truths, problems = tuples.decode(first.probabilities), []
+    if not first.is_sampled:
+        problems += [f"On the hyper questions: {problem}" for problem in first.diagnostics.problems]
+    elif not rule.is_met(first.diagnostics):
+        problems.append(DISAGREEMENT.format(first.diagnostics.disputed))
     if not tuples.covered.all():
         plain = procedure.run(codes)
         truths = np.where(tuples.covered[codes.slot_question], truths, plain.probabilities)
-        problems = tuple(f"In the plain fit for uncovered questions: {p}" for p in plain.diagnostics.problems)
+        problems += [f"On the questions left uncovered: {problem}" for problem in plain.diagnostics.problems]
     second = procedure.run_given_truths(codes, truths)
-    diagnostics = replace(second.diagnostics, problems=second.diagnostics.problems + problems)
+    diagnostics = replace(
+        second.diagnostics,
+        problems=(*second.diagnostics.problems, *problems),
+        disputed=first.diagnostics.disputed,
+    )
     return replace(second, diagnostics=diagnostics), FirstStage(tuples, first)

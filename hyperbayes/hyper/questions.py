@@ -68,9 +68,10 @@ class HyperQuestions:
         return tuples.as_answers(answers)
 
     def join(self, codes: Codes, rng: np.random.Generator) -> Tuples:
-        return Tuples.join(codes, self._groups(codes, rng), rng)
+        return Tuples.join(codes, self.groups(codes, rng), rng)
 
-    def _groups(self, codes: Codes, rng: np.random.Generator) -> Ints:
+    def groups(self, codes: Codes, rng: np.random.Generator) -> Ints:
+        """(groups, k) the questions in each hyper question."""
         k, n = self.k, codes.n_questions
         if k == "auto":
             raise ValueError(

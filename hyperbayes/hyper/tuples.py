@@ -27,10 +27,10 @@ class Tuples:
     @classmethod
     def join(cls, plain: Codes, groups: Ints, rng: np.random.Generator) -> Tuples:
         """Join each worker's answers to each group of questions. Gold in `plain` carries over."""
-        group, rows = _complete_answers(plain, groups, rng)
+        group, rows = complete_answers(plain, groups, rng)
         answered, question = np.unique(group, return_inverse=True)
         members = groups[answered]
-        first, slot = _distinct_tuples(question, plain.choice[rows], plain.max_choices)
+        first, slot = distinct_tuples(question, plain.choice[rows], plain.max_choices)
         parts = plain.slot[rows[first]]
         n_listed = np.bincount(question[first], minlength=len(members))
         choice = slot - (np.cumsum(n_listed) - n_listed)[question]
@@ -74,7 +74,7 @@ class Tuples:
         members = original.questions.to_numpy(object)[self.members]
         questions = [f"{i:0{width}}: ({', '.join(map(str, ids))})" for i, ids in enumerate(members)]
         labels = original.slot_label[self.parts]
-        first, slot_label = _distinct_tuples(np.zeros(len(labels), np.int64), labels, len(original.labels))
+        first, slot_label = distinct_tuples(np.zeros(len(labels), np.int64), labels, len(original.labels))
         tuples = list(map(tuple, original.labels.to_numpy(object)[labels[first]]))
         return Answers(
             codes=self.codes,
@@ -85,7 +85,7 @@ class Tuples:
         )
 
 
-def _complete_answers(plain: Codes, groups: Ints, rng: np.random.Generator) -> tuple[Ints, Ints]:
+def complete_answers(plain: Codes, groups: Ints, rng: np.random.Generator) -> tuple[Ints, Ints]:
     """The group (n,) and the plain answers (n, k) of each worker who answered every member of a group.
 
     Where a worker answered a member more than once, one of those answers is taken at random.
@@ -108,12 +108,14 @@ def _complete_answers(plain: Codes, groups: Ints, rng: np.random.Generator) -> t
     return group, pair_start[found] + (rng.integers(repeats[found]) if repeats.max() > 1 else 0)
 
 
-def _distinct_tuples(prefix: Ints, digits: Ints, base: int) -> tuple[Ints, Ints]:
+def distinct_tuples(prefix: Ints, digits: Ints, base: int) -> tuple[Ints, Ints]:
     """A row for each distinct (prefix, digits...), in sorted order, and each row's place in that order."""
     key = prefix.astype(np.int64)
     for digit in digits.T:
         if key.max(initial=0) >= 2**62 // base:
             key = np.unique(key, return_inverse=True)[1]
         key = key * base + digit
-    _, first, inverse = np.unique(key, return_index=True, return_inverse=True)
-    return first, inverse
+    distinct, place = np.unique(key, return_inverse=True)
+    example = np.empty(len(distinct), dtype=np.int64)
+    example[place] = np.arange(len(key))
+    return example, place

@@ -16,6 +16,7 @@ RHAT_ALL = 1.05
 MOST = 0.99
 DISPUTE = 0.3
 """Chains dispute a question when their probabilities for one of its choices are this far apart."""
+DISAGREEMENT = "The chains disagree on the labels of {:,} questions."
 _LOCAL_DIMS = {"worker", "question", "option"}
 
 
@@ -30,9 +31,17 @@ class Rule:
     codes: Codes
     """The questions whose labels the chains must agree on."""
     ess: float = 400
-    """The bulk ESS to reach. At 0, only the labels are tested."""
+    """The bulk ESS to reach."""
+    labels_only: bool = False
+    """Whether to stop as soon as the chains agree on the labels, whatever else fails."""
     decode: Callable[[Floats], Floats] = np.asarray
     """From one chain's probabilities to those of `codes`, where the two differ."""
+
+    def too_many(self, disputed: int) -> bool:
+        return disputed > (1 - MOST) * self.codes.n_questions
+
+    def is_met(self, diagnostics: Diagnostics) -> bool:
+        return not self.too_many(diagnostics.disputed) if self.labels_only else diagnostics.converged
 
     def judge(self, watched: Floats, probabilities: Floats, iterations: int) -> tuple[Diagnostics, float]:
         """The verdict on draws (chain, draw, P) and probabilities (chain, slots).
@@ -44,7 +53,7 @@ class Rule:
         problems, growth = [], 1.0
         if watched.shape[1] < 4:
             problems.append("There are too few draws to judge.")
-        if self.ess and len(ess):
+        if len(ess):
             if min_ess < self.ess:
                 problems.append(f"{(ess < self.ess).sum():,} parameters have a bulk ESS below {self.ess:g}.")
             most = float(np.quantile(rhat, MOST, method="inverted_cdf"))
@@ -55,8 +64,8 @@ class Rule:
             growth = max(self.ess / min_ess, (most - 1) / (RHAT_MOST - 1), (max_rhat - 1) / (RHAT_ALL - 1))
         spread = np.ptp([self.decode(chain) for chain in probabilities], axis=0)
         disputed = int((self.codes.question_max(spread) > DISPUTE).sum())
-        if disputed > (1 - MOST) * self.codes.n_questions:
-            problems.append(f"The chains disagree on the labels of {disputed:,} questions.")
+        if self.too_many(disputed):
+            problems.append(DISAGREEMENT.format(disputed))
             growth = max(growth, 2.0)
         separate = bool(problems) and max_rhat > 1.1 and _each_has_settled(watched)
         if separate:

@@ -91,7 +91,7 @@ class _Run:
             self._extend(more, self._empty_trace() if afresh else self.trace)
             diagnostics, growth = self.judge()
             done, left = self.trace.iterations, cap - self.iterations
-            if diagnostics.converged or left < self.trace.thin:
+            if self.rule.is_met(diagnostics) or left < self.trace.thin:
                 return diagnostics
             slow = self.iterations >= _FAIR_TRY and done * growth > _TOO_SLOW and left >= _FAIR_TRY
             if slow and self._temper(generators):
@@ -99,7 +99,7 @@ class _Run:
             elif diagnostics.separate_modes and done >= 2 * _FAIR_TRY:
                 return diagnostics
             else:
-                afresh = bool(self.rule.ess) and diagnostics.max_rhat > _STILL_DRIFTING and left >= 2 * done
+                afresh = diagnostics.max_rhat > _STILL_DRIFTING and left >= 2 * done
                 more = (
                     2 * done if afresh else min(left, math.ceil(done * np.clip(1.15 * growth - 1, 0.3, 2.0)))
                 )

@@ -11,7 +11,7 @@ from hyperbayes.inference.chain import Chain, Mode
 from hyperbayes.inference.skill import priors
 from hyperbayes.inference.skill.density import COUNTS, GRADIENT, VALUE, Work, log_posterior
 from hyperbayes.inference.skill.layout import Arranged
-from hyperbayes.inference.skill.sampler import SkillChain
+from hyperbayes.inference.skill.sampler import FEW_LEAPS, MOST_LEAPS, SkillChain
 from hyperbayes.models.skill import Role, SkillModel
 
 _MAX_OPTIMISER_STEPS = 5000
@@ -62,11 +62,21 @@ class SkillEngine:
             "accuracy": accuracy.astype(values.dtype),
         }
 
-    def chain(self, rng: np.random.Generator, truths: Floats | None = None) -> Chain:
-        """With `truths` (slots,), the chain draws the truths from them and never from the answers."""
+    def chain(self, rng: np.random.Generator, truths: Floats | None = None, rough: bool = False) -> Chain:
+        """With `truths` (slots,), the chain draws the truths from them and never from the answers.
+
+        A `rough` chain takes short trajectories: it settles the labels sooner, and the abilities later.
+        """
         start = self._centre + 0.5 * np.sqrt(self._variance) * rng.standard_normal(len(self._centre))
         return SkillChain(
-            self._arranged, self._work(jacobian=True), start, self._scale, self._name, truths, rng
+            self._arranged,
+            self._work(jacobian=True),
+            start,
+            self._scale,
+            self._name,
+            truths,
+            rng,
+            FEW_LEAPS if rough else MOST_LEAPS,
         )
 
     def mode(self, rng: np.random.Generator) -> Mode:

@@ -13,7 +13,6 @@ from hyperbayes.inference.skill.density import COUNTS, GRADIENT, VALUE, Work, lo
 from hyperbayes.inference.skill.layout import Layout
 from hyperbayes.inference.skill.priors import add_log_density, draw_question_values
 
-MAX_LEAPS = 400
 _GAUGE_TRIES = 4
 
 

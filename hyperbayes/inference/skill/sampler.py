@@ -13,15 +13,16 @@ from hyperbayes.inference.chain import Batch
 from hyperbayes.inference.jit import lean_kernel
 from hyperbayes.inference.skill.density import Work
 from hyperbayes.inference.skill.layout import Arranged, Layout
-from hyperbayes.inference.skill.moves import MAX_LEAPS, State, impute, jump_questions, leap, refresh, regauge
+from hyperbayes.inference.skill.moves import State, impute, jump_questions, leap, refresh, regauge
 
+MOST_LEAPS, FEW_LEAPS = 300, 16
 _ACCEPTANCE = 0.8
 _TURN = 2.4
 """A trajectory's mean length, in standard deviations of the slower workers."""
 _WINDOWS = (15, 25, 40, 20)
 """Warm-up iterations. The first reach the posterior, the last tune the step alone, the others the scales too."""
 _MOVES_AFTER_NEW_TRUTHS = 3
-_STEP, _LENGTH, _TUNED = range(3)
+_STEP, _LENGTH, _TUNED, _MOST_LEAPS = range(4)
 
 
 class Cut(NamedTuple):
@@ -61,7 +62,9 @@ def _iterate(
                 log_p = refresh(layout, work, state)
             for _ in range(_MOVES_AFTER_NEW_TRUTHS if is_cut else 1):
                 step = tuning[_STEP] * (0.7 + 0.5 * rng.random())
-                n_leaps = min(MAX_LEAPS, math.ceil(tuning[_LENGTH] * (0.6 + 0.8 * rng.random()) / step))
+                n_leaps = math.ceil(
+                    min(tuning[_MOST_LEAPS], tuning[_LENGTH] / step) * (0.6 + 0.8 * rng.random())
+                )
                 acceptance = leap(layout, work, state, log_p, step, n_leaps, rng)
                 if adapt:
                     tuning[_TUNED] += 1
@@ -90,6 +93,7 @@ class SkillChain:
         name: Callable[[Floats, Floats], dict[str, Floats]],
         truths: Floats | None,
         rng: np.random.Generator,
+        most_leaps: int = MOST_LEAPS,
     ) -> None:
         """`name` turns values and expected right answers into the model's variables."""
         self._arranged, self._work, self._name, self._rng = arranged, work, name, rng
@@ -97,14 +101,14 @@ class SkillChain:
         spares = np.zeros((3, len(start))), np.zeros(codes.n_questions)
         self._state = State(start, np.zeros_like(start), scale.copy(), *spares)
         self._cut = Cut(np.empty(0) if truths is None else arranged.gathered(truths), arranged.owner)
-        self._tuning = np.array([len(start) ** -0.25 / 2, _TURN, 0.0])
+        self._tuning = np.array([len(start) ** -0.25 / 2, _TURN, 0.0, most_leaps])
         self._pass = (5.0 * codes.n_answers + 10.0 * len(start)) * (
             1 if truths is None else _MOVES_AFTER_NEW_TRUTHS
         )
 
     @property
     def cost(self) -> float:
-        return self._pass * (2 + min(MAX_LEAPS, self._tuning[_LENGTH] / self._tuning[_STEP]))
+        return self._pass * (2 + min(self._tuning[_MOST_LEAPS], self._tuning[_LENGTH] / self._tuning[_STEP]))
 
     @property
     def position(self) -> Floats:
