@@ -18,6 +18,7 @@ from hyperbayes.result.tables import tails
 SMALLEST_PROBABILITY = 1e-6
 BINS = 10
 METRICS = ("accuracy", "macro_f1", "log_loss", "brier", "confidence", "calibration_error")
+LOWER_IS_BETTER = ("log_loss", "brier", "calibration_error", "seconds")
 
 Truth = pd.Series | Mapping[Any, Any]
 

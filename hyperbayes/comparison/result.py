@@ -20,7 +20,6 @@ from hyperbayes.scoring import BINS, METRICS, calibration_table
 
 _SCORES = (*METRICS, "predictive", "elpd")
 _RANGES = {"log_loss": (0, np.inf), "brier": (0, 2), "predictive": (-np.inf, 0), "elpd": (-np.inf, 0)}
-LOWER_IS_BETTER = ("log_loss", "brier", "calibration_error", "seconds")
 
 
 class Run(NamedTuple):

@@ -30,8 +30,8 @@ def covariate_tables(given: Any) -> tuple[pd.DataFrame, ...]:
         table = table.reset_index([n for n in table.index.names if n in IDS and n not in table.columns])
         if not (keys := [name for name in IDS if name in table.columns]):
             raise ValueError(
-                "A table of covariates needs a column or index named 'question', 'worker' or both, since rows are "
-                f"matched by their ids. It has {few(table.columns)}: rename the ones that hold the ids."
+                "A table of covariates needs a column or index named 'question', 'worker' or both, since "
+                f"rows are matched by their ids. It has {few(table.columns)}: rename those with the ids."
             )
         tables.append(table.set_index(keys).drop(columns=list(_RESERVED), errors="ignore").copy())
     names = pd.Index([name for table in tables for name in table.columns])
@@ -86,15 +86,15 @@ class Covariate:
         keys, first, inverse = np.unique(key[usable], return_index=True, return_inverse=True)
         if (clash := values != values[first][inverse]).any():
             raise ValueError(
-                f"The covariate {name!r} has several values for {few(index[usable][clash].unique())}. Give each "
-                f"{' and '.join(index.names)} one: repeated answers share it, so take their mean or keep one."
+                f"The covariate {name!r} has several values for {few(index[usable][clash].unique())}. Give "
+                f"each {' and '.join(index.names)} one. Repeated answers share it, so take their mean."
             )
         codes = answers.codes
         if (lacking := ~np.isin(_key(steps, codes.question, codes.worker), keys)).any():
             rows = answers.to_frame()[lacking].set_index(list(index.names)).index.unique()
             raise ValueError(
-                f"The covariate {name!r} has no finite value for {lacking.sum():,} answers, such as {few(rows)}. "
-                "Fill them in, or correct their ids."
+                f"The covariate {name!r} has no finite value for {lacking.sum():,} answers, such as "
+                f"{few(rows)}. Fill them in, or correct their ids."
             )
         return cls(steps, keys, values[first], np.quantile(values[first], 0.5, method="lower"))
 

@@ -62,8 +62,8 @@ class Custom(GenerativeModel):
     def __post_init__(self) -> None:
         if not callable(self.function):
             raise ValueError(
-                "hb.Custom takes a function that declares the variables and returns each answer's probability of "
-                f"being right; got {type(self.function).__name__}. See help(hb.Custom)."
+                "hb.Custom takes a function that declares the variables and returns each answer's "
+                f"probability of being right; got {type(self.function).__name__}. See help(hb.Custom)."
             )
         object.__setattr__(self, "covariates", covariate_tables(self.covariates))
 

@@ -116,7 +116,7 @@ class Equation:
         return logs
 
     def draw(self, rng: np.random.Generator, population: Draw | None = None) -> dict[str, Floats]:
-        """Every variable from its prior; or only the workers' and questions', given the rest in `population`."""
+        """Every variable from its prior; or the workers' and questions', given the rest in `population`."""
         if self._graph.potentials or self._graph.observed_RVs:
             raise ValueError(
                 "A model with a pm.Potential or observed variables of its own cannot be drawn from without "
@@ -150,8 +150,8 @@ class Equation:
         if name not in self._rows:
             if name not in self._columns:
                 raise ValueError(
-                    f"rows has no {name!r}. It has {few(dict.fromkeys([*self._rows, *self._columns]), 12)}; add "
-                    "others with hb.Custom(..., covariates=table). The answer itself is never a covariate."
+                    f"rows has no {name!r}. It has {few(dict.fromkeys([*self._rows, *self._columns]), 12)}; "
+                    "add others with hb.Custom(..., covariates=table). The answer is never a covariate."
                 )
             covariate = Covariate.of(self._columns[name], self._levels.get(name), self.answers)
             self._covariates[name], self._rows[name] = covariate, pt.vector(dtype=covariate.values.dtype.name)
@@ -209,7 +209,7 @@ class Equation:
             )
 
     def _try_out(self, draw: Draw) -> None:
-        """Checks, refits and comparisons evaluate subsets, so an answer's value cannot depend on other rows."""
+        """Checks and comparisons evaluate subsets, so an answer's value cannot depend on other rows."""
         codes = self.answers.codes
 
         def at(rows: Ints) -> Floats:
@@ -228,8 +228,8 @@ class Equation:
             ) from error
         if not np.allclose(together[::-2], apart, rtol=1e-6, atol=1e-9):
             raise ValueError(
-                "An answer's probability depends on the other rows, as through rows.x.mean(). Centre and scale "
-                "covariates in their table, before passing it."
+                "An answer's probability depends on the other rows, as through rows.x.mean(). Centre and "
+                "scale covariates in their table, before passing it."
             )
 
 
