@@ -65,7 +65,8 @@ def main():
         write(*args.write, args.rows)
         return 0
     print(
-        f"| {args.rows:,} answers | read_csv | read_answers | Ratio | Peak memory of each |\n|---|---|---|---|---|"
+        f"| {args.rows:,} answers | read_csv | read_answers | Ratio | Peak memory of each "
+        "|\n|---|---|---|---|---|"
     )
     worst = 0.0
     with tempfile.TemporaryDirectory() as folder:
@@ -80,7 +81,8 @@ def main():
             )
             worst = max(worst, ours / base)
             print(
-                f"| {kind} ({path.stat().st_size / 1e6:.0f} MB) | {base:.1f} s | {ours:.1f} s | {ours / base:.2f} "
+                f"| {kind} ({path.stat().st_size / 1e6:.0f} MB) | {base:.1f} s | {ours:.1f} s | "
+                f"{ours / base:.2f} "
                 f"| {base_gb:.1f} and {our_gb:.1f} GB |",
                 flush=True,
             )

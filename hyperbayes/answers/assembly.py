@@ -110,7 +110,8 @@ def _complete_rows(
         if len(nameless) > max(0.2 * n_given, 1):
             raise ValueError(
                 f"{len(nameless):,} of {n_given:,} answers have no {role} id, such as those at positions "
-                f"{few(nameless)}. Fill the ids in (merged cells leave gaps) or name another column with {role}=."
+                f"{few(nameless)}. Fill the ids in (merged cells leave gaps) or name another column with "
+                f"{role}=."
             )
         dropped[f"without a {role} id"] += len(nameless)
         keep[nameless] = False
@@ -127,7 +128,7 @@ def _sorted(columns: tuple[Ints, Ints, Ints], sizes: tuple[int, int, int]) -> li
     if bits > 63:
         order = np.lexsort(columns[::-1])
         return [column[order] for column in columns]
-    key = np.empty(len(columns[0]), np.int32 if bits <= 31 else np.int64)
+    key: Ints = np.empty(len(columns[0]), np.int32 if bits <= 31 else np.int64)
     for block in blocks(len(key)):
         part = key[block]
         part[:] = columns[0][block]
@@ -136,14 +137,14 @@ def _sorted(columns: tuple[Ints, Ints, Ints], sizes: tuple[int, int, int]) -> li
         part <<= choice_bits
         part |= columns[2][block]
     key.sort()
-    question, worker, choice = rows = [np.empty(len(key), np.int32) for _ in columns]
+    question, worker, choice = [np.empty(len(key), np.int32) for _ in columns]
     for block in blocks(len(key)):
         part = key[block]
         choice[block] = part & ((1 << choice_bits) - 1)
         part >>= choice_bits
         worker[block] = part & ((1 << worker_bits) - 1)
         question[block] = part >> worker_bits
-    return rows
+    return [question, worker, choice]
 
 
 def _copies(rows: list[Ints]) -> int:

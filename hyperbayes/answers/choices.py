@@ -99,7 +99,7 @@ def _look_private(question: Column, answer: Column) -> bool:
     shown = np.bincount(pair_question)
     n_answered = np.count_nonzero(shown)
     said_once = np.count_nonzero(np.bincount(answer.codes) == 1)
-    if n_answers >= max(30, 2 * n_answered) and said_once >= 0.8 * n_answers:
+    if n_answers >= max(30, 2 * int(n_answered)) and said_once >= 0.8 * n_answers:
         raise free_text_error(answer.values, "and hardly any is given twice")
     private = np.count_nonzero(np.bincount(pair_label) == 1) / len(pair_label)
     several = np.count_nonzero(shown > 1) / n_answered
@@ -125,8 +125,8 @@ def _observed(question: Column, answer: Column) -> Slots:
             slot_label = np.insert(slot_label, np.cumsum(n_seen)[needing], labels.get_loc(name))
             n_seen[needing] += 1
     note = (
-        f"Under two labels were seen for {few(question.values[short])}, so {UNCHOSEN!r} stands for the options "
-        "that nobody picked; choices={question: [...]} states them."
+        f"Under two labels were seen for {few(question.values[short])}, so {UNCHOSEN!r} stands for the "
+        "options that nobody picked; choices={question: [...]} states them."
     )
     return Slots(choice, n_seen, slot_label, labels, False, (note,))
 

@@ -6,7 +6,6 @@ import re
 import unicodedata
 from collections.abc import Iterator, Sequence
 from numbers import Real
-from os.path import commonprefix
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -231,7 +230,8 @@ def _sort_order(text: pa.Array) -> Ints:
     if len(text) < 5000:
         return pc.array_sort_indices(text).to_numpy()
     data, starts = _buffers(text)
-    shared = len(commonprefix([end.as_buffer().to_pybytes() for end in pc.min_max(text).values()]))
+    first, last = (end.as_buffer().to_pybytes() for end in pc.min_max(text).values())
+    shared = next((i for i, byte in enumerate(first) if byte != last[i]), len(first))
     words = np.ndarray(len(data) + 1, "<u8", np.concatenate([data, np.zeros(8, np.uint8)]), strides=(1,))
     masks = np.array([(1 << 8 * n) - 1 for n in range(9)], np.uint64)
     key = (words[starts[:-1] + shared] & masks.take(np.diff(starts) - shared, mode="clip")).byteswap()

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from ..codes import Bools, Codes, Ints
+from ..display import as_html
 from . import summary, truth
 from .columns import index_of
 from .limits import few
@@ -239,7 +240,7 @@ class Answers:
         return summary.as_text(self)
 
     def _repr_html_(self) -> str:
-        return summary.as_html(self)
+        return as_html("Answers", summary.headline(self), summary.facts(self))
 
 
 def _marked(index: pd.Index, wanted: Iterable[Any] | None, what: str) -> Bools:

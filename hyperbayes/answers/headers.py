@@ -13,7 +13,7 @@ from .limits import few
 
 # Each role has its usual names, and then names that count only when no usual one is present.
 _NAMES = {
-    "question": ("question task item", "unit hit example instance sample object image document doc q qid"),
+    "question": ("question task item", "unit hit example instance sample object image document doc qid"),
     "worker": (
         "worker rater annotator",
         "coder judge labeler labeller reviewer observer grader respondent participant student user voter wid",
@@ -60,7 +60,7 @@ def role_of(name: Any) -> str | None:
 def numbered_role(names: Sequence[Any]) -> str | None:
     """The role of headers such as rater_1, rater_2 or Q1, Q2, if they all have the same."""
     stems = {re.sub(r"([\W_]*\d+|[\W_]+\w)$", "", str(name).strip()) for name in names}
-    roles = {"worker" if stem.lower() == "w" else role_of(stem) for stem in stems}
+    roles = {{"w": "worker", "q": "question"}.get(stem.lower()) or role_of(stem) for stem in stems}
     return roles.pop() if len(roles) == 1 else None
 
 

@@ -114,7 +114,8 @@ def clean_labels(
     notes = []
     if merged:
         notes.append(
-            f"Spellings that differ only in case, spacing or Unicode form are one label: read {_some(merged)}."
+            "Spellings that differ only in case, spacing or Unicode form are one label: read "
+            f"{_some(merged)}."
         )
     if stated is None and (alike := _lookalikes(labels)):
         notes.append(f"Labels that differ only in punctuation or markup were kept apart: {_some(alike)}.")
@@ -142,7 +143,7 @@ def _commonest_spellings(
         uses: Counter[Any] = Counter()
         for i in members:
             uses[kept[i]] += counts[i]
-        names.append(min(uses, key=lambda v: (-uses[v], sort_key(v))))  # noqa: B023
+        names.append(min(uses, key=lambda v: (-uses[v], sort_key(v))))
     names = typed(names) if from_text else whole_numbers(names)
     ordered = sorted(zip(names, groups, strict=True), key=lambda pair: sort_key(pair[0]))
     return [name for name, _ in ordered], {key: i for i, (_, key) in enumerate(ordered)}
@@ -217,13 +218,15 @@ def _is_number(text: str) -> bool:
 
 def several_labels_error(cells: Iterable[Any]) -> ValueError:
     return ValueError(
-        f"Some answers hold several labels, such as {few(cells, 3)}, and the models take one label an answer. "
-        "Ask one yes/no question for each label, or list the combinations in choices= if each is a class."
+        f"Some answers hold several labels, such as {few(cells, 3)}, and the models take one label an "
+        "answer. Ask one yes/no question for each label, or list the combinations in choices= if each is a "
+        "class."
     )
 
 
 def free_text_error(labels: pd.Index, why: str) -> ValueError:
     return ValueError(
-        f"The answers take {len(labels):,} different values ({few(labels, 3)}), {why}. If this column is free "
-        'text, name the right one with answer=. If each question has its own options, pass choices="per-question".'
+        f"The answers take {len(labels):,} different values ({few(labels, 3)}), {why}. If this column is "
+        "free text, name the right one with answer=. If each question has its own options, pass "
+        'choices="per-question".'
     )

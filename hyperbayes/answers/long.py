@@ -13,7 +13,6 @@ from .columns import factorize, ids, row_codes
 from .headers import candidates, find, locate, role_of
 from .limits import few
 
-
 ROLES = ("question", "worker", "answer")
 
 
@@ -38,8 +37,8 @@ def as_frame(table: Any) -> pd.DataFrame:
     if isinstance(table, np.ndarray | Mapping | list | tuple):
         return pd.DataFrame(table)
     raise ValueError(
-        f"Expected a table of answers but got {type(table).__name__}. Give a pandas or Polars frame or an array; "
-        "a file is read by hb.read_answers(path)."
+        f"Expected a table of answers but got {type(table).__name__}. Give a pandas or Polars frame or an "
+        "array; a file is read by hb.read_answers(path)."
     )
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from html import escape
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -61,10 +60,3 @@ def facts(answers: Answers) -> list[tuple[str, str]]:
 
 def as_text(answers: Answers) -> str:
     return "\n".join([f"Answers: {headline(answers)}", *(f"  {k:<10} {v}" for k, v in facts(answers))])
-
-
-def as_html(answers: Answers) -> str:
-    left = 'style="text-align:left"'
-    rows = "".join(f"<tr><th {left}>{k}</th><td {left}>{escape(v)}</td></tr>" for k, v in facts(answers))
-    # The classes keep a notebook from typesetting labels that contain a $.
-    return f'<div class="tex2jax_ignore mathjax_ignore"><b>Answers</b>: {headline(answers)}<table>{rows}</table></div>'

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -51,7 +50,8 @@ def encode_truth(answers: Answers, truth: pd.Series | Mapping[Any, Any], strict:
         )
         raise ValueError(
             f"True answers lie outside their questions' choices: {few(pairs)}; the labels are "
-            f"{few(answers.labels, 10)}. Correct them, or state the choices with choices= when reading the answers."
+            f"{few(answers.labels, 10)}. Correct them, or state the choices with choices= when reading the "
+            "answers."
         )
     encoded = np.full(answers.n_questions, -1, dtype=np.int64)
     encoded[question] = choice

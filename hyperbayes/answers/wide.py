@@ -31,9 +31,18 @@ class Shape:
     count: Any = None
     gold: Any = None
 
+    @property
+    def says_wide(self) -> bool:
+        return any(value is not None for value in (self.rows, self.ids, self.columns, self.count))
+
     def __post_init__(self) -> None:
         if self.rows not in (None, "question", "worker"):
             raise ValueError(f'rows={self.rows!r} is unknown. Use "question" or "worker": what each row is.')
+
+
+def is_indexed(frame: pd.DataFrame, shape: Shape) -> bool:
+    """Whether the index names the rows, and is not just their numbers."""
+    return shape.ids is None and (frame.index.name is not None or frame.index.dtype.kind not in "iu")
 
 
 def id_column(names: Sequence[Any], shape: Shape) -> int | None:
@@ -61,14 +70,13 @@ def direction(id_name: Any, headers: Sequence[Any], axis_name: Any = None) -> Ro
 def wide_cells(table: Any, shape: Shape, reading: Reading) -> Cells:
     frame = as_frame(table)
     names = frame.columns.tolist()
-    indexed = shape.ids is None and (frame.index.name is not None or frame.index.dtype.kind not in "iu")
-    at = None if indexed else id_column(names, shape)
+    at = None if is_indexed(frame, shape) else id_column(names, shape)
     row_names = frame.index.to_flat_index() if at is None else pd.Index(frame.iloc[:, at])
     count = None if shape.count is None else locate(names, shape.count, "count")
     others = [name for i, name in enumerate(names) if i not in (at, count)]
     rows = shape.rows or direction(row_names.name, others, frame.columns.name) or "question"
     gold = locate(names, shape.gold, "gold") if shape.gold is not None and rows == "question" else None
-    picked = _answer_columns(names, shape, {at, count, gold}, reading)
+    picked = _answer_columns(names, shape, {at, count, gold}, rows, reading)
 
     if at is None and reading.from_text and reading.repeats == "keep" and len(frame):
         frame = _without_copies(frame, reading, len(picked))
@@ -106,12 +114,16 @@ def _grid(frame: pd.DataFrame) -> tuple[np.ndarray, pd.Index]:
     return cells.codes.reshape(frame.shape[::-1]).T, cells.values
 
 
-def _answer_columns(names: list[Any], shape: Shape, used: set[int | None], reading: Reading) -> list[int]:
+def _answer_columns(
+    names: list[Any], shape: Shape, used: set[int | None], rows: Rows, reading: Reading
+) -> list[int]:
     if shape.columns is not None:
         picked = [i for i in locate_all(names, shape.columns, "columns") if i not in used]
     else:
         picked = [i for i in range(len(names)) if i not in used]
-        if unused := [names[i] for i in picked if role_of(names[i]) in _LEFT_OUT]:
+        # No worker is called "label" or "question", but a question may well be called "rating".
+        left_out = (*_LEFT_OUT, "question", "answer") if rows == "question" else _LEFT_OUT
+        if unused := [names[i] for i in picked if role_of(names[i]) in left_out]:
             picked = [i for i in picked if names[i] not in unused]
             reading.notes.append(
                 f"Left out, as not answers: {few(unused)}. columns= and gold= can name them."
@@ -165,8 +177,8 @@ def _refuse_strays(grid: np.ndarray, values: pd.Index, names: list[Any], rows: R
         )
         if numeric and len(given[i]) and (foreign[i] > 0 or not lettered):
             raise ValueError(
-                f"The column {name!r} looks like a count of each row. Pass count={name!r} to weight the rows, "
-                "or list the columns of answers with columns=."
+                f"The column {name!r} looks like a count of each row. Pass count={name!r} to weight the "
+                "rows, or list the columns of answers with columns=."
             )
     n_private = np.array([private[column].sum() for column in distinct])
     odd = np.flatnonzero((foreign >= 0.6) & (n_private >= 3))
@@ -178,8 +190,9 @@ def _refuse_strays(grid: np.ndarray, values: pd.Index, names: list[Any], rows: R
     if 0 < len(odd) < len(rest) + (rows == "question") and len(rest) > 1 and rest.mean() < 0.05:
         example = values[pd.unique(grid[grid[:, odd[0]] >= 0, odd[0]])]
         raise ValueError(
-            f"The column {few(names[i] for i in odd)} holds values unlike the other columns' ({few(example, 3)}). "
-            "If it names the rows pass ids=, if it counts them count=, or list the columns of answers with columns=."
+            f"The column {few(names[i] for i in odd)} holds values unlike the other columns' "
+            f"({few(example, 3)}). If it names the rows pass ids=, if it counts them count=, or list the "
+            "columns of answers with columns=."
         )
 
 
@@ -204,7 +217,8 @@ def _expand(down: Column, cells: pd.Series, rows: Rows, width: int) -> tuple[np.
     if total > MAX_COUNTED_QUESTIONS or total * width > MAX_ANSWERS:
         raise ValueError(
             f"count= would make {total:,.0f} {rows}s and {total * width:,.0f} answers; the limits are "
-            f"{MAX_COUNTED_QUESTIONS:,} and {MAX_ANSWERS:,}. Check that {cells.name!r} is the column of counts."
+            f"{MAX_COUNTED_QUESTIONS:,} and {MAX_ANSWERS:,}. Check that {cells.name!r} is the column of "
+            "counts."
         )
     if len(down.values) < len(counts):
         raise ValueError("With count=, each row needs an id of its own, but some are blank or repeated.")

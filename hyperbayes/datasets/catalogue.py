@@ -33,8 +33,8 @@ class Dataset:
 
 
 _QUIZ_CREDIT = (
-    "Answered by Lancers workers. Li, Baba and Kashima (2017), Hyper Questions: Unsupervised Targeting of a Few "
-    "Experts in Crowdsourcing, CIKM; released with Li (2024) under CC BY 4.0."
+    "Answered by Lancers workers. Li, Baba and Kashima (2017), Hyper Questions: Unsupervised Targeting of a "
+    "Few Experts in Crowdsourcing, CIKM; released with Li (2024) under CC BY 4.0."
 )
 _CROWD_CREDIT = (
     "Labelled by crowd workers. Collected by Li, Rubinstein and Cohn (2019), Truth Inference at Scale, WWW; "

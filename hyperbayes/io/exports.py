@@ -166,8 +166,9 @@ def _answer_columns(
     elif useful and (numbered or (len(useful) == 1 and (prefixed or not layout.gold))):
         picked = useful
     else:
+        shown = few((names[i] for i in twinned or possible or range(len(names))), 20)
         raise ValueError(
-            f"The answer could be in any of the columns {few((names[i] for i in twinned or possible or range(len(names))), 20)}. "
+            f"The answer could be in any of the columns {shown}. "
             "Say which with answer=; a list makes each column a question of its own."
         )
     if len(picked) < len(possible):
@@ -211,13 +212,13 @@ def _with_radio_groups(frame: pd.DataFrame, layout: Layout) -> pd.DataFrame:
     for group, options in groups.items():
         on = np.column_stack([_keys(frame[names[i]]) == "true" for i in options.values()])
         if len(options) > 1 and on.sum(axis=1).max() <= 1 and group not in names:
-            chosen = np.where(on.any(axis=1), np.array(list(options), dtype=object)[on.argmax(axis=1)], None)
+            chosen = np.array([*options, None], dtype=object)[np.where(on.any(axis=1), on.argmax(axis=1), -1)]
             frame = frame.drop(columns=[names[i] for i in options.values()]).assign(**{group: chosen})
     return frame
 
 
 def form_cells(frame: pd.DataFrame, layout: Layout, shape: Shape, reading: Reading) -> tuple[Cells, bool]:
-    """The answers in a table with a row for each respondent, and whether the rows have only numbers for ids."""
+    """The answers in a table with a row for each respondent, and whether only numbers name them."""
     names = frame.columns.tolist()
     person = [i for name in layout.worker.split("|") if (i := position(names, name)) is not None]
     person += candidates(names, "worker")

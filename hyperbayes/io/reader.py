@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -15,14 +15,13 @@ from ..answers import Answers
 from ..answers.assembly import Cells, Reading, Repeats, assemble
 from ..answers.choices import Choices
 from ..answers.headers import candidates, locate, role_of
-from ..answers.labels import label_key
-from ..answers.limits import few
 from ..answers.long import long_cells
-from ..answers.wide import Rows, Shape, direction, id_column, wide_cells
+from ..answers.wide import Rows, Shape, wide_cells
 from .combine import by_one_worker, combine, one_person_each, short_names, with_prefixed_workers
 from .exports import PLAIN, Picks, export_cells, form_cells, withdrawn
 from .files import read_table, source_name
 from .layouts import recognise
+from .shapes import oriented, refuse_data_as_header
 from .table import Form, as_text
 
 FILE = "file"
@@ -59,8 +58,8 @@ def read_answers(
     source
         A path, an open file or a frame, or a list of them.
     question, worker, answer
-        The columns of a long table, by name or by position from 0. `worker="file"` makes each file one worker.
-        A list or a pattern such as "bird_*" for `answer` makes each of those columns a question.
+        The columns of a long table, by name or by position from 0. `worker="file"` makes each file one
+        worker. A list, or a pattern such as "bird_*", for `answer` makes each of those columns a question.
     gold
         A column of true answers to hold fixed or, when rows are workers, the id of the answer key's row.
     rows, ids, columns, count
@@ -141,13 +140,9 @@ def _file_is_worker(frame: pd.DataFrame, picks: Picks, shape: Shape, several: bo
     names = frame.columns.tolist()
     if picks.worker is not None:
         return picks.worker == FILE and FILE not in names
-    if not several or recognise(names) or candidates(names, "worker") or _said_wide(shape) or FILE in names:
+    if not several or recognise(names) or candidates(names, "worker") or shape.says_wide or FILE in names:
         return False
     return picks.answer is not None or bool(candidates(names, "answer"))
-
-
-def _said_wide(shape: Shape) -> bool:
-    return any(value is not None for value in (shape.rows, shape.ids, shape.columns, shape.count))
 
 
 def _cells(
@@ -164,13 +159,13 @@ def _cells(
     wanted = (picks.question, picks.worker, picks.answer)
     roles = {role_of(name) for name in [*names, *frame.index.names]}
     said_long = any(name is not None for name in wanted)
-    if said_long and _said_wide(shape):
+    if said_long and shape.says_wide:
         raise ValueError(
-            "question=, worker= and answer= describe a long table; rows=, ids=, columns= and count= a wide one. "
-            "Give arguments of one kind."
+            "question=, worker= and answer= describe a long table; rows=, ids=, columns= and count= a wide "
+            "one. Give arguments of one kind."
         )
-    is_long = said_long or (len(roles & {"question", "worker", "answer"}) > 1 and not _said_wide(shape))
-    if layout and layout.question and not _said_wide(shape):
+    is_long = said_long or (len(roles & {"question", "worker", "answer"}) > 1 and not shape.says_wide)
+    if layout and layout.question and not shape.says_wide:
         reading.notes.append(f"Read as an export of {layout.name}.")
         return export_cells(as_text(frame), layout, picks, rejected, reading), False
     if layout and not layout.question and not is_long and shape.rows != "question" and shape.count is None:
@@ -183,52 +178,8 @@ def _cells(
         refuse_data_as_header(frame, picked)
     if pd.api.types.is_list_like(picks.answer) or ("*" in str(picks.answer) and picks.answer not in names):
         return export_cells(as_text(frame), PLAIN, picks, set(), reading), False
-    if is_long or (names == [0, 1, 2] and not _said_wide(shape)):
+    if is_long or (names == [0, 1, 2] and not shape.says_wide):
         return long_cells(frame, wanted, picks.gold, reading), False
     frame = as_text(frame)
-    shape, numbered = _oriented(frame, shape)
+    shape, numbered = oriented(frame, shape)
     return wide_cells(frame, shape, reading), numbered
-
-
-def refuse_data_as_header(frame: pd.DataFrame, columns: Sequence[int]) -> None:
-    """Refuse a first row whose cells recur in their own columns, as answers do and headers do not."""
-    names = frame.columns.tolist()
-    if any(map(role_of, names)) or not columns:
-        return
-    recur = [label_key(names[i]) in set(map(label_key, frame.iloc[:1000, i])) for i in columns]
-    if all(recur) and (len(columns) < 3 or len({names[i] for i in columns}) < len(columns)):
-        raise ValueError(
-            f"The first row ({few(names, 8)}) looks like data. Pass header=False if the file has no header, "
-            "or header=0 if that row is one."
-        )
-
-
-def _oriented(frame: pd.DataFrame, shape: Shape) -> tuple[Shape, bool]:
-    """Settle which column names the rows of a wide table, and what a row is."""
-    names = frame.columns.tolist()
-    if len(names) < 2:
-        raise ValueError(f"There is only one column, {few(names)}. If it should be several, give delimiter=.")
-    indexed = shape.ids is None and (frame.index.name is not None or frame.index.dtype.kind not in "iu")
-    at = None if indexed else id_column(names, shape)
-    if at is None and not indexed and names[0] == "":
-        at = 0
-    rest = [name for i, name in enumerate(names) if i != at and name != shape.count]
-    rows = shape.rows or direction(frame.index.name if at is None else names[at], rest, frame.columns.name)
-    if at is None and not indexed and shape.count != names[0] and _names_rows(frame):
-        at, rows = 0, rows or direction(None, rest[1:])
-    if rows is None:
-        raise ValueError(
-            f"It is not clear what a row is. The columns are {few(names, 20)}. For a wide table pass "
-            'rows="question" or rows="worker"; for a long one name its columns with question=, worker= and answer=.'
-        )
-    return replace(
-        shape, rows=rows, ids=shape.ids if at is None else names[at] if names.count(names[at]) == 1 else at
-    ), (at is None and not indexed and rows == "worker")
-
-
-def _names_rows(frame: pd.DataFrame) -> bool:
-    """Whether the first column differs in every row, and mostly from the answers beside it."""
-    top = frame.iloc[:200].map(label_key).drop_duplicates()
-    first = top.iloc[:, 0]
-    own_kind = direction(None, frame.columns.tolist()) is None
-    return bool(own_kind and first.is_unique and first.isin(top.iloc[:, 1:].to_numpy().ravel()).mean() < 0.5)

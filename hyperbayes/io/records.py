@@ -64,15 +64,18 @@ def _frame(value: Any) -> pd.DataFrame:
     if {"columns", "data"} <= value.keys():
         return pd.DataFrame(value["data"], index=value.get("index"), columns=value["columns"], dtype=object)
     lists = [key for key, item in value.items() if _is_records(item)]
-    by_column = any(role_of(key) in ("question", "worker") for key in value)
+    by_column = any(role_of(key) in ("question", "worker") for key in value if key not in lists)
     if len(lists) == 1 and not by_column and not _annotations(value):
-        return _frame(value[lists[0]])
+        frame = _frame(value[lists[0]])
+        return frame.drop(columns="index", errors="ignore") if "schema" in value else frame
     if by_column and all(isinstance(item, list | dict) for item in value.values()):
         return pd.DataFrame(value, dtype=object).reset_index(drop=True)
     if lists or by_column:
         return _frame([value])
     if all(isinstance(item, dict) for item in value.values()):
-        return pd.DataFrame([flatten(item) for item in value.values()], index=list(value), dtype=object)
+        frame = pd.DataFrame([flatten(item) for item in value.values()], index=list(value), dtype=object)
+        named = any(role_of(name) == "question" for name in frame.columns) and all(map(str.isdecimal, value))
+        return frame.reset_index(drop=True) if named else frame
     return pd.DataFrame({"question": list(value), "answer": list(value.values())}, dtype=object)
 
 
@@ -112,7 +115,7 @@ def _label_studio(tasks: list[dict[str, Any]]) -> Iterator[dict[str, Any]]:
             yield about
         for annotation in _annotations(task):
             by = annotation.get("completed_by")
-            row = about | {
+            row: dict[str, Any] = about | {
                 "completed_by": by.get("id", by.get("email")) if isinstance(by, dict) else by,
                 "annotation_id": annotation.get("id"),
                 "was_cancelled": bool(annotation.get("was_cancelled") or annotation.get("skipped")),

@@ -12,9 +12,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from llvmlite import ir
-from numba import njit, types, uint64
-from numba.cpython.unsafe.numbers import trailing_zeros
-from numba.extending import intrinsic
+from numba import extending, njit, types, uint64
+from numba.cpython.unsafe import numbers
 
 from ..codes import Ints
 
@@ -26,10 +25,12 @@ _LOW_HALF = np.uint64(0xFFFFFFFF)
 _AHEAD = 24
 """How many cells before its use a hash table's entry is asked for from memory."""
 
-_compiled: Any = njit(cache=True, nogil=True, _nrt=False)
+_compiled: Any = njit(cache=True, nogil=True, _nrt=False)  # type: ignore[call-overload]
+_intrinsic: Any = extending.intrinsic
+_trailing_zeros: Any = numbers.trailing_zeros
 
 
-@intrinsic
+@_intrinsic
 def _load(_: Any, array: Any, at: Any) -> Any:
     """Eight bytes from any position."""
 
@@ -42,7 +43,7 @@ def _load(_: Any, array: Any, at: Any) -> Any:
     return types.uint64(array, types.int64), build
 
 
-@intrinsic
+@_intrinsic
 def _prefetch(_: Any, array: Any, at: Any) -> Any:
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         data = context.make_array(signature.args[0])(context, builder, args[0]).data
@@ -81,20 +82,23 @@ def _matches(word: Any, byte: int) -> Any:
 
 
 @_compiled
-def _next(data: np.ndarray, at: int, a: int, b: int, c: int) -> int:
+def _next(data: np.ndarray, at: int, a: int, b: int, c: int) -> Any:
     """The position of the next of three bytes, or the end."""
     while at < len(data):
         word = _word(data, at, 8)
         found = _matches(word, a) | _matches(word, b) | _matches(word, c)
         if found:
-            return at + np.int64(trailing_zeros(found) >> uint64(3))
+            return at + np.int64(_trailing_zeros(found) >> uint64(3))
         at += 8
     return len(data)
 
 
 @_compiled
 def _split(data: np.ndarray, at: int, delimiter: int, spans: Ints) -> tuple[int, int]:
-    """Fill `spans` (column, row, 2) with cells' starts and lengths. Returns the rows read, or -1, and where it stopped."""
+    """Fill `spans` (column, row, 2) with the start and length of each cell.
+
+    Returns how many rows were read, or -1 to decline, and where it stopped.
+    """
     n, width, row = len(data), len(spans), 0
     while at < n and row < spans.shape[1]:
         column, last = 0, delimiter
@@ -143,17 +147,17 @@ def _mix(x: Any) -> Any:
 
 @_compiled
 def _entry(key: Any, table: np.ndarray) -> Any:
-    return ((key * uint64(0x9E3779B97F4A7C15)) >> uint64(65 - trailing_zeros(len(table)))) << uint64(1)
+    return ((key * uint64(0x9E3779B97F4A7C15)) >> uint64(65 - _trailing_zeros(len(table)))) << uint64(1)
 
 
 @_compiled
 def _encode(
     data: np.ndarray, spans: Ints, keys: np.ndarray, table: np.ndarray, firsts: Ints, n_seen: int, codes: Ints
 ) -> int:
-    """Give each cell the code of its text, adding new texts to the hash table. Returns how many there now are.
+    """Give each cell the code of its text, adding new texts to the hash table. Returns their new number.
 
-    An entry is two words: a key, then a check and the code plus one. Text of up to eight bytes is its own key.
-    Longer text is known by 95 bits of hash, which ten million ids share by chance once in 10^15 files.
+    An entry is two words: a key, then a check and the code plus one. Up to eight bytes are their own key.
+    Longer text is known by 95 bits of hash, which two of ten million ids share once in 10^15 files.
     """
     n = len(codes)
     for i in range(n):

@@ -11,7 +11,8 @@ from ..answers.headers import candidates, find, squash
 from ..answers.limits import few
 from ..answers.truth import truth_series
 from .files import read_table, source_name
-from .reader import naming, refuse_data_as_header
+from .reader import naming
+from .shapes import refuse_data_as_header
 from .table import Form
 
 

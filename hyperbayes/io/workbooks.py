@@ -30,7 +30,10 @@ def read_workbook(data: bytes, form: Form, archive: zipfile.ZipFile | None = Non
                 raise ValueError(
                     f"sheet={form.sheet!r} is not there. The sheets are {few(book.sheet_names, 20)}."
                 )
-        sheets = {name: rows for name in names if (rows := _rows(book.get_sheet_by_name(name)))}
+        merged = archive is None or "mimetype" not in archive.namelist()  # not offered for OpenDocument
+        sheets = {
+            n: rows for n in names if (rows := _rows(book.get_sheet_by_name(n, load_merged_cells=merged)))
+        }
     except CalamineError as error:
         raise ValueError(
             f"The workbook cannot be opened ({error}). Save it again, without a password."

@@ -1,21 +1,13 @@
-"""The `hyperbayes` command. Nothing heavy is imported until the arguments have been checked."""
+"""The options of each command."""
 
 from __future__ import annotations
 
 import argparse
 import csv
-import io
-import os
 import re
-import sys
-import warnings
-from collections.abc import Callable, Sequence
-from contextlib import ExitStack
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NoReturn
-
-import hyperbayes as hb
-from hyperbayes.output import atomic_path, refuse_overwriting, write_csv
 
 MODELS = {
     "crowd": "Crowd",
@@ -28,7 +20,6 @@ MODELS = {
     "mace": "MACE",
     "expertise": "Expertise",
 }
-OUTPUTS = ("labels.csv", "workers.csv", "fit.nc", "report.html")
 EXAMPLES = """\
 examples:
   hyperbayes demo
@@ -116,22 +107,22 @@ class _Version(argparse.Action):
         parser.exit()
 
 
-def _parser() -> argparse.ArgumentParser:
+def make_parser() -> argparse.ArgumentParser:
     style: dict[str, Any] = {"epilog": EXAMPLES, "formatter_class": argparse.RawDescriptionHelpFormatter}
     parser = _Parser(
         prog="hyperbayes", description="Find the true answers behind a crowd's answers.", **style
     )
     parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
-    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    commands = parser.add_subparsers(title="commands", dest="command", metavar="COMMAND", required=True)
 
-    def command(run: Callable[[argparse.Namespace], None]) -> argparse.ArgumentParser:
-        one = commands.add_parser(
-            run.__name__.lstrip("_"), help=run.__doc__, description=run.__doc__, **style
+    fit, show, demo = (
+        commands.add_parser(name, help=purpose, description=purpose, **style)
+        for name, purpose in (
+            ("fit", "Fit a model, and write labels.csv, workers.csv, fit.nc and report.html."),
+            ("show", "Show how files are read, without fitting."),
+            ("demo", "Run on a simulated quiz where a few experts hide among guessers."),
         )
-        one.set_defaults(run=run)
-        return one
-
-    fit, show, demo = command(_fit), command(_show), command(_demo)
+    )
     fit.add_argument("--out", type=Path, required=True, metavar="DIR", help="the folder to write to")
     fit.add_argument("--quiet", action="store_true", help="print only warnings and errors")
     model = fit.add_argument_group("the fit")
@@ -187,89 +178,10 @@ def _model_name(text: str) -> str:
     return next((name for name, model in MODELS.items() if model.lower() == bare), text)
 
 
-def _read(args: argparse.Namespace) -> hb.Answers:
-    options = {name: value for name in READING if (value := getattr(args, name)) is not None}
-    if len(options.get("answer", ())) == 1:
-        options["answer"] = options["answer"][0]
-    return hb.read_answers(args.files, gold=args.key, **options)
-
-
-def _show(args: argparse.Namespace) -> None:
-    """Show how files are read, without fitting."""
-    print(_as_options(repr(_read(args))))
-
-
-def _fit(args: argparse.Namespace) -> None:
-    """Fit a model, and write labels.csv, workers.csv, fit.nc and report.html."""
-    outputs = [args.out / name for name in OUTPUTS]
-    refuse_overwriting(outputs, [*args.files, *filter(None, [args.gold])])
-    folder = next(path for path in (args.out.resolve(), *args.out.resolve().parents) if path.exists())
-    if not folder.is_dir() or not os.access(folder, os.W_OK):
-        raise ValueError(f"{folder} is not a folder that can be written to. Choose another --out.")
-    answers = _read(args)
-    if not args.quiet:
-        print(_as_options(repr(answers)), flush=True)
-    gold = {} if args.no_gold or answers.gold is None else answers.gold.to_dict()
-    if args.gold:
-        gold |= _truth(args.gold)
-    fit = hb.fit(
-        answers,
-        getattr(hb, MODELS[args.model])() if args.model else None,
-        hyper=hb.HyperQuestions(args.hyper, args.rounds or 100) if args.hyper else None,
-        method=args.method,
-        gold=gold,
-        seed=args.seed,
-        ci_prob=args.ci_prob,
-        progress=not args.quiet and sys.stderr.isatty(),
-    )
-    with ExitStack() as stack:  # no file is replaced until all four are ready
-        labels, workers, saved, report = (stack.enter_context(atomic_path(path)) for path in outputs)
-        write_csv(fit.questions, labels)
-        write_csv(fit.workers, workers)
-        fit.save(saved)
-        hb.report(fit, report)
-    if not args.quiet:
-        print(f"{fit!r}\nWrote {', '.join(OUTPUTS)} to {args.out}")
-
-
-def _truth(path: Path) -> dict[Any, Any]:
-    try:
-        return hb.read_truth(path).to_dict()
-    except ValueError as error:  # the reading options are for the answers, not for this file
-        fault = re.split(r"(?<=\.) (?=[^.]*\w=)", str(error))[0]
-        raise ValueError(f"{fault} --gold takes a table with the columns question and truth.") from error
-
-
-def _demo(args: argparse.Namespace) -> None:
-    """Run on a simulated quiz where a few experts hide among guessers."""
-    import pandas as pd
-
-    quiz = hb.simulate.few_experts(n_experts=3, expert_accuracy=0.9, seed=args.seed)
-    answers, expert = quiz.answers, quiz.parameters["expert"]
-    print(
-        f"A simulated quiz: {answers.n_questions} questions with {len(answers.labels)} choices each. "
-        f"Of {answers.n_workers} workers, {expert.sum()} are right 90% of the time\n"
-        "and the rest guess. The fit sees neither the truth nor who is who.\n",
-        flush=True,
-    )
-    vote = hb.fit(answers, hb.MajorityVote())
-    fit = hb.fit(answers, seed=args.seed, progress=sys.stderr.isatty())
-    labels = pd.DataFrame({"truth": quiz.truth, "majority vote": vote.labels, "fit": fit.labels})
-    table = labels.assign(probability=fit.questions["probability"])
-    print(table.reset_index().to_string(index=False, float_format="{:.2f}".format), end="\n\n")
-    for name, title in (("majority vote", "Majority vote"), ("fit", f"The fit ({fit.model.name})")):
-        print(f"{title} got {(labels[name] == labels['truth']).sum()} of {len(labels)} right.")
-    best = fit.workers.nlargest(5, "accuracy")[["accuracy", "accuracy_lb", "accuracy_ub"]]
-    best["really"] = expert.map({True: "an expert", False: "a guesser"})
-    print("\nThe workers that the fit ranks highest:")
-    print(best.reset_index().to_string(index=False, float_format="{:.2f}".format))
-    print("\nFor your own answers: hyperbayes fit FILE --out DIR")
-
-
-def _as_options(text: str) -> str:
+def as_options(text: str) -> str:
     """Respell the Python arguments that a message suggests as options.
 
-    >>> _as_options('Pass rows="worker", or header=False, or name it with answer=.')
+    >>> as_options('Pass rows="worker", or header=False, or name it with answer=.')
     'Pass --rows "worker", or --header none, or name it with --answer.'
     """
     names = {name: name.replace("_", "-") for name in READING} | {"gold": "key", "ci_prob": "ci-prob"}
@@ -280,32 +192,3 @@ def _as_options(text: str) -> str:
         lambda match: f"--{names[match[1]]}{' ' if match[2] else ''}",
         text,
     )
-
-
-def _tell(kind: str, message: object) -> None:
-    print(f"hyperbayes: {kind}: {_as_options(' '.join(str(message).split()))}", file=sys.stderr)
-
-
-def main(argv: Sequence[str] | None = None) -> int:
-    """Run the command, and return its exit code."""
-    parser = _parser()
-    argv = sys.argv[1:] if argv is None else argv
-    if not argv:
-        parser.print_help(sys.stderr)
-        return 2
-    args = parser.parse_args(argv)
-    if getattr(args, "rounds", None) and not args.hyper:
-        parser.error("--rounds needs --hyper")
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")  # labels that the terminal cannot show
-    try:
-        with warnings.catch_warnings():
-            warnings.showwarning = lambda message, *_, **__: _tell("warning", message)
-            args.run(args)
-    except (ValueError, OSError, MemoryError) as error:
-        _tell("error", str(error) or "There is not enough memory. Split the job, or try --method map.")
-        return 1
-    except KeyboardInterrupt:
-        _tell("error", "Interrupted.")
-        return 130
-    return 0
