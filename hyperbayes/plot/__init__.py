@@ -2,7 +2,8 @@
 
 from hyperbayes.plot.heat import confusion
 from hyperbayes.plot.matrix import answers
+from hyperbayes.plot.predictive import check, patterns
 from hyperbayes.plot.ranking import questions, workers
 from hyperbayes.plot.scores import calibration, comparison
 
-__all__ = ["answers", "calibration", "comparison", "confusion", "questions", "workers"]
+__all__ = ["answers", "calibration", "check", "comparison", "confusion", "patterns", "questions", "workers"]

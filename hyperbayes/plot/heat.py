@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 
 from hyperbayes.codes import Floats
 from hyperbayes.plot import style, text
-from hyperbayes.plot.ranking import find
+from hyperbayes.posterior import checked, locate
 from hyperbayes.result import Fit
 from hyperbayes.result.tables import described
 
@@ -28,7 +28,7 @@ def confusion(fit: Fit, worker: Any = None, *, ax: Axes | None = None) -> Axes:
     worker
         One worker's id. By default, the whole crowd. For several, give each an `ax` of `plt.subplots`.
     """
-    fit = style.checked_fit(fit)
+    fit = checked(fit)
     if not fit.answers.shared:
         raise ValueError(
             "A confusion matrix needs classes that all questions share, and here the choices differ by "
@@ -37,7 +37,7 @@ def confusion(fit: Fit, worker: Any = None, *, ax: Axes | None = None) -> Axes:
     title, matrix = "all workers, counted", None
     chosen = np.ones(fit.codes.n_answers, dtype=bool)
     if worker is not None:
-        found = find(fit.answers.workers, worker, "workers")
+        found = locate(fit.answers.workers, worker)
         if len(found) != 1:
             raise ValueError("worker takes one id. For several, give each an ax of plt.subplots.")
         matrix, chosen = _modelled(fit, found[0]), fit.codes.worker == found[0]

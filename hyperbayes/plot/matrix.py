@@ -14,6 +14,7 @@ from matplotlib.ticker import StrMethodFormatter
 
 from hyperbayes.codes import Floats, Ints
 from hyperbayes.plot import style, text
+from hyperbayes.posterior import checked
 from hyperbayes.result import Fit
 
 _MOST_ROWS, _MOST_COLUMNS = 200, 400
@@ -32,7 +33,7 @@ def answers(fit: Fit, *, truth: pd.Series | Mapping[Any, Any] | None = None, ax:
     truth
         True answers by question, to use in place of the labels. Other questions are left out.
     """
-    fit = style.checked_fit(fit)
+    fit = checked(fit)
     codes = fit.codes
     target = codes.best_choice(fit.estimate.probabilities)
     if truth is not None:
@@ -51,7 +52,7 @@ def answers(fit: Fit, *, truth: pd.Series | Mapping[Any, Any] | None = None, ax:
     with np.errstate(invalid="ignore"):
         picture = np.bincount(cell, agrees, n_rows * n_columns) / np.bincount(cell, None, n_rows * n_columns)
 
-    ax = style.axes(ax, 8, style.height_for(len(rows)) + 1)
+    ax = style.axes(ax, 8, style.height_for(len(rows)) + 1.2)
     image = ax.imshow(
         picture.reshape(n_rows, n_columns),
         cmap=_SHADES,
@@ -71,8 +72,8 @@ def answers(fit: Fit, *, truth: pd.Series | Mapping[Any, Any] | None = None, ax:
     ax.set(xlabel="questions, easiest first", ylabel="workers, most accurate first")
     words = ("agrees with the label", "disagrees") if truth is None else ("right", "wrong")
     if ((picture > 0) & (picture < 1)).any():
-        what = "agree with the label" if truth is None else "are right"
-        ax.figure.colorbar(image, ax=ax, label=f"share of answers that {what}", fraction=0.04)
+        label = "share that agree with the label" if truth is None else "share that are right"
+        ax.figure.colorbar(image, ax=ax, label=label, fraction=0.04)
     else:
         keys = [Patch(facecolor=colour, edgecolor=style.GREY) for colour in (_RIGHT, _WRONG, "white")]
         text.legend(ax, keys, [*words, "no answer"], loc="lower right", bbox_to_anchor=(1, 1), ncols=3)

@@ -14,6 +14,7 @@ from hyperbayes import scoring
 from hyperbayes.answers.limits import few
 from hyperbayes.plot import style, text
 from hyperbayes.plot.ranking import forest
+from hyperbayes.posterior import checked
 from hyperbayes.result import Fit
 
 _LOWER_IS_BETTER = ("log_loss", "brier", "calibration_error", "seconds")
@@ -66,7 +67,7 @@ def _calibration_tables(fits: Any, truth: Any, bins: int, ci_prob: float | None)
         return dict(list(table.groupby(level=0, sort=False)))
     named = fits if isinstance(fits, Mapping) and fits else {"": fits}
     return {
-        name: scoring.calibration(style.checked_fit(fit), truth, bins=bins, ci_prob=ci_prob)
+        name: scoring.calibration(checked(fit), truth, bins=bins, ci_prob=ci_prob)
         for name, fit in named.items()
     }
 

@@ -2,11 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 from matplotlib.axes import Axes
-
-from hyperbayes.result import Fit
 
 # From Okabe and Ito's palette for colour-blind readers. No plot relies on hue alone.
 BLUE, ORANGE, VERMILION, SKY = "#0072B2", "#E69F00", "#D55E00", "#56B4E9"
@@ -33,9 +29,3 @@ def axes(ax: Axes | None, width: float, height: float) -> Axes:
 def height_for(n_rows: int) -> float:
     """The inches that a figure needs to name each of its rows, or to draw too many to name."""
     return 1.2 + 0.19 * max(n_rows, 4) if n_rows <= MOST_NAMED else 4.5
-
-
-def checked_fit(fit: Any) -> Fit:
-    if not isinstance(fit, Fit):
-        raise ValueError(f"This needs a fit, as hb.fit(answers) returns; got {type(fit).__name__}.")
-    return fit

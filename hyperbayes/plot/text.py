@@ -1,4 +1,4 @@
-"""Users' ids and labels on a figure: short, in a font that has their letters, and never read as mathematics."""
+"""Users' ids and labels on a figure: short, in a font with their letters, and never read as mathematics."""
 
 from __future__ import annotations
 
@@ -38,7 +38,7 @@ def _cut(text: str, width: int) -> str:
 
 
 def short(values: Iterable[Any], width: int = WIDTH) -> list[str]:
-    """Each value on one line, with its middle cut out if it is long. Different texts stay different.
+    """Each value on one line, with its middle cut out if it is long. No two come out the same.
 
     >>> short(["ann", "a_worker_with_a_long_name"], 12)
     ['ann', 'a_work…_name']
@@ -50,11 +50,11 @@ def short(values: Iterable[Any], width: int = WIDTH) -> list[str]:
     for cut, n in Counter(cuts.values()).items():
         if n > 1:
             alike = [text for text in cuts if cuts[text] == cut]
-            start = len(commonprefix(alike))
+            start = len(commonprefix(alike))  # noqa: RUF071
             cuts |= {text: "…" + _cut(text[start:], width - 1) for text in alike}
-    taken = Counter(cuts.values())
-    cuts = {text: cut if taken[cut] == 1 else f"{cut} #{i}" for i, (text, cut) in enumerate(cuts.items(), 1)}
-    return [cuts[text] for text in texts]
+    shown = [cuts[text] for text in texts]
+    taken = Counter(shown)
+    return [text if taken[text] == 1 else f"{text} #{i}" for i, text in enumerate(shown, 1)]
 
 
 @cache

@@ -12,7 +12,7 @@ import jinja2
 
 from hyperbayes.answers.summary import headline
 from hyperbayes.output import FilePath, atomic_path
-from hyperbayes.plot.style import checked_fit
+from hyperbayes.posterior import checked
 from hyperbayes.reporting.sections import sections
 from hyperbayes.result import Fit, summary
 
@@ -38,7 +38,7 @@ def report(fit: Fit, path: FilePath, *, truth: Truth | None = None, title: str |
     ...     "400 answers" in hb.report(fit, pathlib.Path(folder, "report.html")).read_text("utf-8")
     True
     """
-    fit = checked_fit(fit)
+    fit = checked(fit)
     template, script = (
         files(__package__).joinpath(name).read_text("utf-8") for name in ("page.html", "tables.js")
     )

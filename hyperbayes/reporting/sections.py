@@ -8,11 +8,13 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from hyperbayes import plot, scoring
+from hyperbayes import checks, plot, scoring
 from hyperbayes.answers import summary as answers_summary
 from hyperbayes.plot.style import height_for
 from hyperbayes.reporting.parts import Picture, Table, picture, table
 from hyperbayes.result import Fit, summary, tables
+
+_SIMULATIONS = 100
 
 
 class Section(NamedTuple):
@@ -25,7 +27,8 @@ class Section(NamedTuple):
 
 def sections(fit: Fit, truth: scoring.Truth | None) -> list[Section]:
     scores = [] if truth is None else [_scores(fit, truth)]
-    return [_summary(fit), *scores, _workers(fit, truth), _questions(fit), _answers(fit), _method(fit)]
+    found = [_workers(fit, truth), _questions(fit), _answers(fit)]
+    return [_summary(fit), *scores, *found, _check(fit), _method(fit)]
 
 
 def _summary(fit: Fit) -> Section:
@@ -55,7 +58,7 @@ def _workers(fit: Fit, truth: scoring.Truth | None) -> Section:
     intervals = (
         f"Intervals hold {percent} of the posterior."
         if fit.estimate.is_sampled
-        else f"This fit has no posterior, so intervals are only {percent} binomial ones, which are too narrow."
+        else f"This fit has no posterior, so its {percent} intervals are binomial ones, and too narrow."
     )
     ranked = fit.workers.sort_values("accuracy", ascending=False, kind="stable")
     size = (8, height_for(np.count_nonzero(ranked["n_answers"])))
@@ -89,13 +92,31 @@ def _questions(fit: Fit) -> Section:
 
 
 def _answers(fit: Fit) -> Section:
-    size = (8, height_for(np.count_nonzero(fit.codes.answers_per_worker)) + 1)
+    size = (8, height_for(np.count_nonzero(fit.codes.answers_per_worker)) + 1.2)
     pictures = [picture("Who agrees with which label.", size, lambda ax: plot.answers(fit, ax=ax))]
     if fit.answers.shared:
         side = float(np.clip(2.6 + 0.4 * len(fit.answers.labels), 3.6, 7.5))
         caption = "How often each true class gets each answer."
         pictures.append(picture(caption, (side + 0.5, side), lambda ax: plot.confusion(fit, ax=ax)))
     return Section("Answers", pictures=pictures)
+
+
+def _check(fit: Fit) -> Section:
+    try:
+        result = checks.posterior_predictive(fit, draws=_SIMULATIONS)
+    except ValueError as reason:  # no likelihood, or no overlap
+        return Section("Check", f"There is no predictive check. {reason}")
+    odd = result.table.index[(result.table["p_value"] - 0.5).abs() > 0.48].str.replace("_", " ")
+    verdict = (
+        f"It fails to reproduce: {', '.join(odd)}." if len(odd) else "It reproduces every statistic below."
+    )
+    caption = "A cross outside its interval marks a feature of the answers that the model seldom produces."
+    return Section(
+        "Check",
+        f"The fitted model answered the same questions {_SIMULATIONS} times over, and its answers were compared "
+        f"with {result.n_answers:,} real ones. {verdict}",
+        pictures=[picture(caption, (8, 3.4), lambda ax: plot.check(result, ax=ax))],
+    )
 
 
 def _method(fit: Fit) -> Section:

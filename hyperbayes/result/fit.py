@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from importlib.metadata import version
@@ -29,6 +29,22 @@ if TYPE_CHECKING:
 def _versions() -> dict[str, str]:
     libraries = ("hyperbayes", "numpy", "scipy", "pandas", "numba", "pymc", "arviz")
     return {**{name: version(name) for name in libraries}, "python": python_version()}
+
+
+class _table[T: (pd.Series, pd.DataFrame)]:
+    """A property that is worked out once. Each reader gets a lazy copy, so edits never reach the fit."""
+
+    def __init__(self, make: Callable[[Fit], T]) -> None:
+        self._make: Callable[[Fit], T] = make
+        self.__doc__ = make.__doc__
+
+    def __get__(self, fit: Fit | None, owner: type | None = None) -> T:
+        if fit is None:
+            return self  # type: ignore[return-value]
+        key = f"_{self._make.__name__}"
+        if key not in vars(fit):
+            vars(fit)[key] = self._make(fit)
+        return vars(fit)[key].copy(deep=False)
 
 
 class FirstStage(NamedTuple):
@@ -60,19 +76,19 @@ class Fit:
     versions: Mapping[str, str] = field(default_factory=lambda: dict(_versions()))
     """Of the libraries that made the fit."""
 
-    @cached_property
+    @_table
     def labels(self) -> pd.Series:
         """The most probable answer to each question; missing where nobody answered."""
         return tables.labels(self)
 
-    @cached_property
+    @_table
     def probabilities(self) -> pd.Series:
         """By (question, choice). `.unstack()` gives the table."""
         return pd.Series(
             self.estimate.probabilities, index=self.answers.slot_index, name="probability", copy=True
         )
 
-    @cached_property
+    @_table
     def workers(self) -> pd.DataFrame:
         """n_answers, accuracy and the model's own parameters, each with its interval.
 
@@ -81,7 +97,7 @@ class Fit:
         """
         return tables.workers(self)
 
-    @cached_property
+    @_table
     def questions(self) -> pd.DataFrame:
         """label, probability, tied, n_answers and the model's own parameters, each with its interval."""
         return tables.questions(self)
@@ -100,16 +116,7 @@ class Fit:
 
     @property
     def diagnostics(self) -> Diagnostics:
-        own = self.estimate.diagnostics
-        if self.first is None:
-            return own
-        first = self.first.estimate.diagnostics
-        return replace(
-            own,
-            problems=(*own.problems, *(f"On the hyper questions: {problem}" for problem in first.problems)),
-            disputed=own.disputed + first.disputed,
-            separate_modes=own.separate_modes or first.separate_modes,
-        )
+        return self.estimate.diagnostics
 
     @property
     def converged(self) -> bool:

@@ -33,7 +33,7 @@ def facts(fit: Fit) -> list[tuple[str, str]]:
     top = codes.question_max(probabilities)[tables.has_evidence(fit)]
     word = "vote share" if fit.method == "vote" or fit.first is not None else "probability"
     labels = f"mean {word} {top.mean():.2f}; {(top < SURE).sum():,} of {len(top):,} below {SURE}"
-    lines.append(("labels", f"{labels}; {tables.overrules_majority(fit).sum():,} differ from the majority"))
+    lines.append(("labels", f"{labels}; {tables.overrules_majority(fit).sum():,} against the majority"))
     answered = np.flatnonzero(codes.answers_per_worker)
     accuracy = fit.estimate.means["accuracy"][answered]
     best = few(fit.answers.workers.take(answered[np.argsort(-accuracy, kind="stable")[:3]]))

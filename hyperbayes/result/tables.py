@@ -75,7 +75,7 @@ def labels(fit: Fit) -> pd.Series:
     if fit.codes.answers_per_question.all():
         return found
     # Nullable types, so that a missing label does not turn integers into floats.
-    return found.convert_dtypes(convert_string=False, convert_floating=False).where(has_evidence(fit))
+    return (found.convert_dtypes() if found.dtype.kind in "iub" else found).where(has_evidence(fit))
 
 
 def questions(fit: Fit) -> pd.DataFrame:

@@ -115,7 +115,8 @@ def read(path: FilePath) -> dict[str, Any]:
     with source.open("rb") as stream:
         if stream.read(4) != b"\x89HDF":
             raise _not_a_fit(path)
-    with damage_reported(path), h5py.File(source, "r", locking=False) as file:
+    # A stream takes no lock, and so cannot clash with another program that has the file open.
+    with source.open("rb") as stream, damage_reported(path), h5py.File(stream, "r") as file:
         version = int(np.squeeze(file.attrs[_VERSION])) if _VERSION in file.attrs else None
         if version is not None and version <= FORMAT_VERSION:
             text = file[_RECORD][...]
@@ -151,7 +152,15 @@ def damage_reported(path: FilePath) -> Iterator[None]:
     """Turn whatever a broken file makes the libraries raise into one plain error."""
     try:
         yield
-    except (OSError, RuntimeError, LookupError, TypeError, ValueError, AttributeError) as error:
+    except (
+        OSError,
+        RuntimeError,
+        LookupError,
+        TypeError,
+        ValueError,
+        AttributeError,
+        OverflowError,
+    ) as error:
         raise ValueError(
             f"{path} is damaged or incomplete ({error}). Copy it again, or fit and save again."
         ) from error

@@ -97,11 +97,12 @@ def _estimate(
         return [name, file.put(prefix + group, name, values, ("chain", "draw", *axes), labels)]
 
     diagnostics = estimate.diagnostics
+    numeric = {name: v for name, v in estimate.sample_stats.items() if v.dtype.kind in "biuf"}
     return {
         "method": estimate.method,
         "probabilities": file.put(f"{prefix}fit", "probability", estimate.probabilities, ["option"]),
         "draws": [draws("posterior", name, v, dims.get(name, ())) for name, v in estimate.draws.items()],
-        "sample_stats": [draws("sample_stats", name, v, ()) for name, v in estimate.sample_stats.items()],
+        "sample_stats": [draws("sample_stats", name, v, ()) for name, v in numeric.items()],
         "means": [
             [name, file.put(f"{prefix}means", name, mean, dims.get(name, ()))]
             for name, mean in estimate.means.items()
