@@ -1,0 +1,106 @@
+"""Leave-one-answer-out scores, and a ranking of fits by them."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from hyperbayes.checks.groups import pointwise, scorable
+from hyperbayes.checks.pointwise import Evidence
+from hyperbayes.posterior import affordable, check_count, checked, need_draws, sample_of_questions, thinned
+from hyperbayes.result import Fit
+
+if TYPE_CHECKING:
+    from arviz_stats.utils import ELPDData
+
+
+def loo(fit: Fit, *, draws: int | None = None, max_answers: int = 10_000) -> ELPDData:
+    """ArviZ's PSIS-LOO estimate of how well the fit predicts one answer from all the others.
+
+    Data with more than `max_answers` is scored on a sample of whole questions, which is the same for every fit.
+    `elpd` is then the total over that sample, whose rows of `answers.to_frame()` are `elpd_i["response"]`.
+
+    >>> import hyperbayes as hb
+    >>> fit = hb.fit(hb.simulate.few_experts(seed=0).answers, hb.OneCoin())
+    >>> loo(fit, draws=400).n_data_points
+    400
+    """
+    import xarray as xr
+    from arviz_stats import loo as psis_loo
+
+    model = scorable(fit, "LOO")
+    need_draws(fit, "LOO")
+    check_count("max_answers", max_answers)
+    evidence = Evidence(model, fit.codes, np.flatnonzero(sample_of_questions(fit.codes, max_answers)))
+    draws = affordable(2e7, evidence.cost, 400, 2000) if draws is None else draws
+    check_count("draws", draws)
+    few = thinned(fit, draws)
+    values = pointwise(few, evidence)
+    efficiency = min(1.0, fit.diagnostics.min_ess / (values.sizes["chain"] * values.sizes["draw"]))
+    tree = xr.DataTree.from_dict({"log_likelihood": values.to_dataset()})
+    return psis_loo(tree, pointwise=True, reff=efficiency)
+
+
+def rank(fits: Mapping[Any, Fit], *, draws: int | None = None, max_answers: int = 10_000) -> pd.DataFrame:
+    """Fits of the same answers and gold, from the best predictor of a left-out answer to the worst.
+
+    `elpd_diff` is against the best. Its standard error `dse`, like `se`, treats questions as the independent
+    units, since answers to one question are dependent. `n_unreliable` counts the answers, of `n_answers`
+    scored, whose Pareto k is too high to trust. Predicting answers well is not the same as finding the truth:
+    a model of popular mistakes can win here and label no better.
+    """
+    if not isinstance(fits, Mapping) or not fits:
+        raise ValueError("Give the fits by name, as in {'glad': fit_1, 'dare': fit_2}.")
+    _check_same_data(fits)
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Estimated shape parameter")  # the table counts them
+        scores = [loo(fit, draws=draws, max_answers=max_answers) for fit in fits.values()]
+    rows = scores[0].elpd_i["response"].to_numpy()
+    _, question = np.unique(next(iter(fits.values())).codes.question[rows], return_inverse=True)
+    elpd = np.array([np.bincount(question, score.elpd_i.to_numpy()) for score in scores])
+    difference = elpd - elpd[elpd.sum(axis=1).argmax()]
+    table = pd.DataFrame(
+        {
+            "elpd": elpd.sum(axis=1),
+            "se": _error_of_total(elpd, question),
+            "elpd_diff": difference.sum(axis=1),
+            "dse": _error_of_total(difference, question),
+            "elpd_per_answer": elpd.sum(axis=1) / len(rows),
+            "p_loo": [score.p for score in scores],
+            "n_answers": len(rows),
+            "n_unreliable": [int((score.pareto_k > score.good_k).sum()) for score in scores],
+            "converged": [fit.converged for fit in fits.values()],
+        },
+        index=pd.Index(list(fits), name="fit", tupleize_cols=False),
+    )
+    return table.sort_values("elpd", ascending=False, kind="stable")
+
+
+def _error_of_total(by_question: np.ndarray, question: np.ndarray) -> np.ndarray:
+    """The cluster-robust standard error of each row's total."""
+    sizes = np.bincount(question)
+    if len(sizes) < 2:
+        return np.full(len(by_question), np.nan)
+    residual = by_question - by_question.sum(axis=1, keepdims=True) * sizes / sizes.sum()
+    return np.sqrt((residual**2).sum(axis=1) * len(sizes) / (len(sizes) - 1))
+
+
+def _check_same_data(fits: Mapping[Any, Fit]) -> None:
+    first_name, first = next(iter(fits.items()))
+    for name, fit in fits.items():
+        if checked(fit).answers != first.answers:
+            fault = "answers"
+        elif not np.array_equal(fit.codes.allowed, first.codes.allowed):
+            fault = "gold"
+        else:
+            scorable(fit, f"The rank of {name!r}")
+            need_draws(fit, f"The rank of {name!r}")
+            continue
+        raise ValueError(
+            f"{first_name!r} and {name!r} were fitted to different {fault}, so their scores cannot be compared. "
+            "Fit every model to the same data."
+        )
