@@ -112,8 +112,8 @@ def sample_of_questions(codes: Codes, n_answers: int) -> Bools:
 
 def gold_choices(codes: Codes) -> Ints:
     """(Q,) the choice that gold fixes, or -1."""
-    allowed = codes.allowed.astype(float)
-    return np.where(codes.question_sum(allowed) < codes.n_listed, codes.best_choice(allowed), -1)
+    ruled_out = codes.question_sum(~codes.allowed * 1) > 0
+    return np.where(ruled_out, codes.best_choice(codes.allowed * 1.0), -1)
 
 
 def labels_of(fit: Fit, question: Ints, choice: Ints) -> pd.Index:

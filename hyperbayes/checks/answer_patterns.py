@@ -15,7 +15,7 @@ from hyperbayes.codes import Codes, Ints
 from hyperbayes.posterior import affordable, check_count, likelihood_of
 from hyperbayes.result import Fit
 
-By = Literal["worker", "label", "votes"]
+By = Literal["worker", "label", "votes", "top"]
 _MOST_PATTERNS = 4096  # for which to prefer a finer kind of pattern
 
 
@@ -37,7 +37,8 @@ def patterns(
     by
         "worker": each worker's label in the order of `answers.workers`, as in "x y x", where every question had
         the same workers. "label": the votes for each class, as in "x:2 y:1". "votes": the sizes of the camps, as
-        in "2-1". By default, the first of these that applies and has few enough patterns to count.
+        in "2-1". "top": the size of the largest camp, as in "2 of 3".
+        By default, the first of these that applies and has few enough patterns to count.
     n
         How many of the commonest patterns, observed or expected, get a row. The rest share the row "(other)".
     draws
@@ -81,13 +82,17 @@ def _kind(codes: Codes, by: By | None) -> By:
     if by is None:
         if codes.shared and same_workers and size * np.log(k) <= np.log(_MOST_PATTERNS):
             return "worker"
-        return "label" if codes.shared and (k - 1) * np.log1p(np.median(sizes)) <= np.log(100) else "votes"
-    if by not in ("worker", "label", "votes"):
-        raise ValueError(f"by must be 'worker', 'label' or 'votes'; got {by!r}.")
-    if by != "votes" and not codes.shared:
+        if codes.shared and (k - 1) * np.log1p(np.median(sizes)) <= np.log(100):
+            return "label"
+        return "votes" if np.median(sizes) <= 10 else "top"
+    if by not in ("worker", "label", "votes", "top"):
+        raise ValueError(f"by must be 'worker', 'label', 'votes' or 'top'; got {by!r}.")
+    if by in ("worker", "label") and not codes.shared:
         raise ValueError(f"by={by!r} needs classes that all questions share. Use by='votes'.")
     if by == "worker" and not same_workers:
-        raise ValueError("by='worker' needs the same workers on every question. Use by='label' or by='votes'.")
+        raise ValueError(
+            "by='worker' needs the same workers on every question. Use by='label' or by='votes'."
+        )
     return by
 
 
@@ -100,17 +105,23 @@ class _Reader:
         self.answered = np.flatnonzero(codes.answers_per_question)
         self.place = np.arange(codes.n_answers) - codes.answer_start[codes.question]
         most = int(codes.answers_per_question.max())
-        size = {"worker": most * codes.max_choices, "label": codes.max_choices, "votes": most + 1}[by]
+        size = {"worker": most * codes.max_choices, "label": codes.max_choices}.get(by, most + 1)
         self.random = np.random.default_rng(0).integers(2**64, size=size, dtype=np.uint64)
 
     def keys(self, choice: Ints) -> Ints:
         codes = self.codes
-        if self.by == "votes":
+        start = codes.answer_start[self.answered]
+        if self.by in ("votes", "top"):
             slot = codes.slot_start[codes.question] + choice
             part = np.bincount(slot)[slot]
         else:
             part = self.place * codes.max_choices + choice if self.by == "worker" else choice
-        return np.add.reduceat(self.random[part], codes.answer_start[self.answered])
+        if self.by == "top":
+            return (
+                np.maximum.reduceat(part, start) * len(self.random)
+                + codes.answers_per_question[self.answered]
+            )
+        return np.add.reduceat(self.random[part], start)
 
     def name(self, choice: Ints, i: int) -> str:
         start, stop = self.codes.answer_start[self.answered[i] + np.arange(2)]
@@ -119,4 +130,5 @@ class _Reader:
             return " ".join(str(self.labels[c]) for c in given)
         if self.by == "label":
             return " ".join(f"{self.labels[c]}:{votes}" for c, votes in sorted(Counter(given).items()))
-        return "-".join(str(votes) for _, votes in Counter(given).most_common())
+        camps = sorted(Counter(given).values(), reverse=True)
+        return f"{camps[0]} of {len(given)}" if self.by == "top" else "-".join(map(str, camps))

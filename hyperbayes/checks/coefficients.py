@@ -52,7 +52,9 @@ def _why_undefined(codes: Codes) -> str:
     if not codes.n_answers:
         return "Undefined: no question has two answers."
     if not codes.shared:
-        return "Undefined: the choices differ by question, so label shares say nothing about chance agreement."
+        return (
+            "Undefined: the choices differ by question, so label shares say nothing about chance agreement."
+        )
     if (codes.choice == codes.choice[0]).all():
         return "Undefined: every answer is the same label, so chance alone would give full agreement."
     return ""
@@ -89,5 +91,8 @@ def _kappa(codes: Codes) -> tuple[float, str]:
     answered = codes.answers_per_question > 0
     sizes = codes.answers_per_question[answered]
     if sizes.min() < sizes.max():
-        return np.nan, f"Undefined: questions have from {sizes.min()} to {sizes.max()} answers, not one number."
+        return (
+            np.nan,
+            f"Undefined: questions have from {sizes.min()} to {sizes.max()} answers, not one number.",
+        )
     return fleiss_kappa(codes.votes.reshape(codes.n_questions, -1)[answered]), ""

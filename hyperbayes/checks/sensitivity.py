@@ -91,7 +91,9 @@ def _rescaled(model: Model, each: bool) -> dict[str, Model]:
     priors = {f.name: getattr(model, f.name) for f in fields(model)}
     names = [name for name, prior in priors.items() if _reweighted(prior, 2) is not None]
     if not names:
-        raise ValueError(f"{model.name} has no prior that can be rescaled. Give alternatives, as models by name.")
+        raise ValueError(
+            f"{model.name} has no prior that can be rescaled. Give alternatives, as models by name."
+        )
     groups = {f"{name} ": [name] for name in names} if each else {"": names}
     return {
         f"{prefix}{word}": replace(model, **{name: _reweighted(priors[name], weight) for name in group})

@@ -1,0 +1,94 @@
+"""Which questions another answer would tell us most about."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.special import entr
+
+from hyperbayes.checks.pointwise import Evidence
+from hyperbayes.codes import Floats, Ints
+from hyperbayes.models.maths import NUMPY
+from hyperbayes.posterior import affordable, check_count, labels_of, likelihood_of, locate
+from hyperbayes.result import Fit
+
+_PANEL = 12
+_BLOCK = 1 << 20
+
+
+def ask_again(fit: Fit, n: int = 20, *, workers: Any = None) -> pd.DataFrame:
+    """The n questions to send out again, by the `information` in bits that one more answer is expected to give.
+
+    That is the mutual information between the truth and the answer. It is below the `entropy` that remains, and
+    far below it for a question so hard that workers only guess. Gold questions are left out. On large data only
+    the most uncertain questions are weighed: ten times n, and at least 500.
+
+    Parameters
+    ----------
+    workers
+        Who would answer, each equally likely. By default, someone like the author of a random answer so far.
+
+    >>> import hyperbayes as hb
+    >>> fit = hb.fit(hb.simulate.few_experts(seed=0).answers, hb.OneCoin())
+    >>> list(ask_again(fit, 3))
+    ['label', 'probability', 'n_answers', 'entropy', 'information']
+    """
+    likelihood_of(fit, "Expected information")
+    check_count("n", n)
+    codes, probabilities = fit.codes, fit.estimate.probabilities
+    entropy = codes.question_sum(entr(probabilities)) / np.log(2)
+    undecided = np.flatnonzero(codes.question_sum(codes.allowed.astype(int)) > 1)
+    questions = np.sort(undecided[np.argsort(-entropy[undecided], kind="stable")[: max(10 * n, 500)]])
+    panel = _panel(fit, workers)
+    size = len(panel) * codes.max_choices**2
+    n_draws = affordable(2e7, len(questions) * size, 16, 400)
+    parts = np.array_split(questions, max(1, min(len(questions), len(questions) * size // _BLOCK)))
+    best = codes.best_choice(probabilities)[questions]
+    answered = codes.answers_per_question[questions]
+    columns = {
+        "label": pd.Series(labels_of(fit, questions, best)).array
+        if answered.all()
+        else fit.labels.array[questions],
+        "probability": probabilities[codes.slot_start[questions] + best],
+        "n_answers": answered,
+        "entropy": entropy[questions],
+        "information": np.concatenate([_information(fit, part, panel, n_draws) for part in parts]),
+    }
+    table = pd.DataFrame(columns, index=fit.answers.questions[questions])
+    return table.sort_values("information", ascending=False, kind="stable").head(n)
+
+
+def _panel(fit: Fit, workers: Any) -> Ints:
+    """A few workers who stand for the pool, at evenly spaced quantiles of its accuracy."""
+    pool = fit.codes.worker if workers is None else locate(fit.answers.workers, workers)
+    ordered = pool[np.argsort(fit.estimate.means["accuracy"][pool], kind="stable")]
+    size = min(_PANEL, len(pool))
+    return ordered[((np.arange(size) + 0.5) * len(pool) / size).astype(int)]
+
+
+def _information(fit: Fit, questions: Ints, panel: Ints, n_draws: int) -> Floats:
+    """(questions,) in bits, averaged over the panel."""
+    if not len(questions):
+        return np.zeros(0)
+    model, codes = likelihood_of(fit, "Expected information"), fit.codes
+    evidence, k = Evidence(model, codes, questions), codes.max_choices
+    question, state, choice = (
+        questions[:, None, None, None],
+        np.arange(evidence.n_states)[:, None],
+        np.arange(k),
+    )
+    joint = np.zeros((len(questions), len(panel), evidence.n_states, k))
+    for draw in fit.estimate.each_draw(n_draws):
+        log_joint, _ = evidence.tables(draw)
+        log_state = log_joint - NUMPY.logsumexp(log_joint, axis=1, keepdims=True)
+        log_answer = model.log_answer(NUMPY, draw, codes, question, panel[:, None, None], choice, state)
+        joint += np.exp(log_answer) * np.exp(log_state)[:, None, :, None]
+    joint = np.where(choice < codes.n_listed[question], joint, 0)
+    joint = joint.reshape(len(questions), len(panel), k, -1, k).sum(axis=3)
+    given_truth = joint / np.maximum(joint.sum(axis=3, keepdims=True), 1e-300)
+    # The fit's own probabilities use every draw, and with hyper questions they are not the model's.
+    truth = codes.padded(fit.estimate.probabilities, 0.0)[questions][:, None, :, None]
+    nats = entr((truth * given_truth).sum(axis=2)).sum(axis=2) - (truth * entr(given_truth)).sum(axis=(2, 3))
+    return np.maximum(nats.mean(axis=1), 0) / np.log(2)

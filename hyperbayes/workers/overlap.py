@@ -1,0 +1,79 @@
+"""Finds the pairs of workers who answer most alike, without ever holding all pairs."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import sparse, special
+
+from hyperbayes.codes import Codes, Floats, Ints
+
+FEWEST_SHARED = 10
+"""Questions that two workers must share for their agreement to count."""
+MAX_PRODUCTS = 20_000_000_000
+"""The most pairs of answers to the same question."""
+_PARTNERS = 4
+_BLOCK = 1 << 21
+
+
+class Alike(NamedTuple):
+    pairs: Ints
+    """(pairs, 2) each worker with their few closest partners, the lower position first."""
+    n_twins: Ints
+    """(W,) how many others disagree with a worker at under a third of the usual rate."""
+    n_compared: int
+    """How many pairs share enough questions."""
+
+
+def most_alike(codes: Codes) -> Alike:
+    """`codes` has at most one answer by a worker to a question."""
+    sizes, votes = codes.answers_per_question.astype(float), codes.votes.astype(float)
+    if (products := (sizes**2).sum()) > MAX_PRODUCTS:
+        raise ValueError(
+            f"Comparing workers takes {products:.2g} pairs of answers here, and the limit is {MAX_PRODUCTS:.2g}. "
+            "Fit a part of the workers, chosen with answers.select(workers=...)."
+        )
+    usual = 1 - (votes * (votes - 1)).sum() / max((sizes * (sizes - 1)).sum(), 1)
+    busy = codes.subset(codes.answers_per_worker[codes.worker] >= FEWEST_SHARED)
+    pairs, n_twins, n_compared = [np.empty((0, 2), dtype=np.int64)], np.zeros(codes.n_workers, dtype=int), 0
+    for a, b, shared, same in _compared(busy):
+        n_compared += len(a)
+        differ = 1 - same / shared
+        n_twins += np.bincount(a[differ < usual / 3], minlength=codes.n_workers)
+        close = differ < min(0.75 * usual, 0.3)
+        a, b = a[close], b[close]
+        surprise = shared[close] * (
+            special.rel_entr(differ[close], usual) + special.rel_entr(1 - differ[close], 1 - usual)
+        )
+        # By how few disagreements they have for their overlap; then by how far that is beyond luck.
+        for score in ((shared - same + 1)[close] / (shared[close] + 2), -surprise):
+            order = np.lexsort((score, a))
+            best = order[np.arange(len(a)) - np.searchsorted(a[order], a[order]) < _PARTNERS]
+            pairs.append(np.sort(np.column_stack([a[best], b[best]]), axis=1))
+    return Alike(np.unique(np.concatenate(pairs), axis=0), n_twins, n_compared // 2)
+
+
+def _compared(codes: Codes) -> Iterator[tuple[Ints, Ints, Floats, Floats]]:
+    """Blocks of (a, b, questions shared, same answers), with each pair in both orders."""
+    ones = np.ones(codes.n_answers, dtype=np.float32)
+    asked: Any = sparse.csr_array(
+        (ones, (codes.worker, codes.question)), (codes.n_workers, codes.n_questions)
+    )
+    gave: Any = sparse.csr_array((ones, (codes.worker, codes.slot)), (codes.n_workers, codes.n_slots))
+    if codes.n_workers * codes.n_slots <= 20 * codes.n_answers:  # nearly complete, so dense is as small
+        asked, gave = asked.toarray(), gave.toarray()
+        by_question, by_slot = asked.T, gave.T
+    else:
+        by_question, by_slot = asked.T.tocsr(), gave.T.tocsr()
+    met = np.bincount(codes.worker, codes.answers_per_question[codes.question], codes.n_workers)
+    block = np.cumsum(np.minimum(met, codes.n_workers)) // _BLOCK
+    for rows in np.split(np.arange(codes.n_workers), np.flatnonzero(np.diff(block)) + 1):
+        shared, same = asked[rows] @ by_question, gave[rows] @ by_slot
+        a, b = (shared >= FEWEST_SHARED).nonzero()
+        a, b = a[rows[a] != b], b[rows[a] != b]
+        if len(a):
+            if sparse.issparse(same):
+                same.sort_indices()
+            yield rows[a], b, shared[a, b].astype(float), same[a, b].astype(float)
