@@ -8,7 +8,7 @@ import numpy as np
 
 from hyperbayes.codes import Codes, Floats
 from hyperbayes.inference.chain import Mode
-from hyperbayes.inference.confusion.layout import Layout, lay_out
+from hyperbayes.inference.confusion.layout import Layout, by_slot, lay_out
 from hyperbayes.inference.confusion.rows import Counts, counts_of, draw_parameters, find_mode, recount
 from hyperbayes.inference.confusion.truth import LEAST, draw_votes, sweep
 from hyperbayes.inference.confusion.walk import Walk
@@ -16,7 +16,7 @@ from hyperbayes.inference.jit import kernel
 from hyperbayes.models.confusion import expected_accuracy, gold_shares
 from hyperbayes.models.dawid_skene import DawidSkene
 
-_WARM_UP = 60
+_WARM_UP = 30
 
 
 class DawidSkeneEngine:
@@ -36,7 +36,10 @@ class DawidSkeneEngine:
     def mode(self, rng: np.random.Generator) -> Mode:
         found = find_mode(self.data, self.row_prior, self.class_prior, 1.0)
         return Mode(
-            self.named(found.prevalence, found.rows), found.by_state, found.converged, found.iterations
+            self.named(found.prevalence, found.rows),
+            by_slot(found.by_state, self.codes, 1),
+            found.converged,
+            found.iterations,
         )
 
     def named(self, prevalence: Floats, confusion: Floats) -> dict[str, Floats]:
@@ -48,14 +51,14 @@ class _Chain(Walk):
     def __init__(self, engine: DawidSkeneEngine, rng: np.random.Generator) -> None:
         self.engine, k = engine, engine.codes.max_choices
         self.shape = (engine.codes.n_workers, k, k)
-        super().__init__(engine.codes, engine.data, math.prod(self.shape), _WARM_UP, rng)
+        super().__init__(engine.codes, engine.data, (0.0, 6.0 * math.prod(self.shape)), _WARM_UP, rng)
         self.counts = counts_of(
-            self.data, draw_votes(self.data, k, rng), engine.row_prior, engine.class_prior, 1.0
+            self.data, draw_votes(self.data, rng), engine.row_prior, engine.class_prior, 1.0
         )
 
-    def run(self, n: int, thin: int, summed: Floats) -> dict[str, Floats]:
+    def run(self, n: int, sweeps: int, summed: Floats) -> dict[str, Floats]:
         prevalence, rows = np.empty((n, self.shape[1]), np.float32), np.empty((n, *self.shape), np.float32)
-        _run(self.data, self.counts, thin, prevalence, rows.reshape(n, -1), summed, self.rng)
+        _run(self.data, self.counts, sweeps, prevalence, rows.reshape(n, -1), summed, self.rng)
         return self.engine.named(prevalence, rows)
 
 
@@ -63,7 +66,7 @@ class _Chain(Walk):
 def _run(
     data: Layout,
     counts: Counts,
-    thin: int,
+    sweeps: int,
     shares: Floats,
     rows: Floats,
     out: Floats,
@@ -71,7 +74,7 @@ def _run(
 ) -> None:
     recount(data, counts)
     for i in range(len(rows)):
-        for _ in range(thin):
+        for _ in range(sweeps):
             sweep(
                 data,
                 counts.state,

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hyperbayes.codes import Codes, Floats, Ints
+from hyperbayes.inference.confusion.lanes import padded
 from hyperbayes.inference.jit import kernel
 
 
@@ -25,10 +26,10 @@ class Layout(NamedTuple):
     first: Ints
     """(Q,) the states `first[q]:last[q]` are possible."""
     last: Ints
-    offset: Ints
-    """(Q + 1,) where each question starts in a flat array with a value for each of its states."""
     repeated: np.ndarray
     """(Q,) whether some worker answered twice."""
+    earlier: Ints
+    """(N, 2) how many of the question's earlier answers are in the same cell, and by the same worker."""
     cell_start: Ints
     """(W + 1,) worker w owns the cells `cell_start[w]:cell_start[w + 1]`."""
     cell_choice: Ints
@@ -36,6 +37,8 @@ class Layout(NamedTuple):
     cell_listed: Ints
     """(cells,) how many choices the cell's questions have. Questions that differ in that share no cell."""
     subtypes: int
+    width: int
+    """The number of states, padded to whole registers."""
 
 
 def lay_out(codes: Codes, subtypes: int = 1) -> Layout:
@@ -43,30 +46,37 @@ def lay_out(codes: Codes, subtypes: int = 1) -> Layout:
     sizes, size_index = np.array([k]), None
     if not codes.shared:
         sizes, size_index = np.unique(codes.n_listed, return_inverse=True)
-    width = len(sizes) * k
-    key = codes.worker.astype(np.int64) * width + codes.choice
+    kinds = len(sizes) * k
+    key = codes.worker.astype(np.int64) * kinds + codes.choice
     if size_index is not None:
         key += (size_index * k)[codes.question]
-    cells, cell = _distinct(key, codes.n_workers * width)
-    first, last, repeated = _scan(codes.slot_start, codes.allowed, codes.answer_start, codes.worker)
+    cells, cell = _distinct(key, codes.n_workers * kinds)
+    earlier = np.zeros((codes.n_answers, 2), np.uint32)  # untouched pages take no memory
+    first, last, repeated = _scan(
+        codes.slot_start, codes.allowed, codes.answer_start, codes.worker, cell, earlier
+    )
     return Layout(
         start=codes.answer_start.astype(np.uint32),
         cell=cell,
         worker=codes.worker.astype(np.uint32),
         first=first * np.uint32(subtypes),
         last=last * np.uint32(subtypes),
-        offset=(codes.slot_start * subtypes).astype(np.uint64),
         repeated=repeated,
-        cell_start=np.searchsorted(cells, np.arange(codes.n_workers + 1) * width).astype(np.uint32),
+        earlier=earlier,
+        cell_start=np.searchsorted(cells, np.arange(codes.n_workers + 1) * kinds).astype(np.uint32),
         cell_choice=(cells % k).astype(np.uint32),
-        cell_listed=sizes[cells % width // k].astype(np.uint32),
+        cell_listed=sizes[cells % kinds // k].astype(np.uint32),
         subtypes=subtypes,
+        width=padded(k * subtypes),
     )
 
 
-def by_choice(by_state: Floats, layout: Layout) -> Floats:
-    """(slots * subtypes,) -> (slots,)."""
-    return by_state if layout.subtypes == 1 else by_state.reshape(-1, layout.subtypes).sum(axis=1)
+def by_slot(by_state: Floats, codes: Codes, subtypes: int) -> Floats:
+    """(Q, width) -> (slots,)."""
+    if not codes.shared:
+        return by_state[codes.slot_question, codes.slot_choice]
+    listed = by_state[:, : codes.max_choices * subtypes].ravel()
+    return listed if subtypes == 1 else listed.reshape(-1, subtypes).sum(axis=1)
 
 
 def _distinct(key: Ints, n_keys: int) -> tuple[Ints, Ints]:
@@ -80,8 +90,10 @@ def _distinct(key: Ints, n_keys: int) -> tuple[Ints, Ints]:
 
 
 @kernel
-def _scan(slot_start: Ints, allowed: np.ndarray, start: Ints, worker: Ints) -> tuple[Ints, Ints, np.ndarray]:
-    """Each question's range of allowed choices, and whether a worker answered it twice."""
+def _scan(
+    slot_start: Ints, allowed: np.ndarray, start: Ints, worker: Ints, cell: Ints, earlier: Ints
+) -> tuple[Ints, Ints, np.ndarray]:
+    """Each question's range of allowed choices, and whether a worker answered it twice. Fills in `earlier`."""
     n = len(start) - 1
     first, last, repeated = np.empty(n, np.uint32), np.empty(n, np.uint32), np.empty(n, np.bool_)
     for q in range(n):
@@ -93,6 +105,9 @@ def _scan(slot_start: Ints, allowed: np.ndarray, start: Ints, worker: Ints) -> t
         first[q], last[q] = low - slot_start[q], high - slot_start[q]
         twice = False
         for i in range(start[q] + 1, start[q + 1]):
-            twice |= worker[i] == worker[i - 1]
+            if worker[i] == worker[i - 1]:
+                twice = True
+                earlier[i, 0] = earlier[i - 1, 0] + 1 if cell[i] == cell[i - 1] else 0
+                earlier[i, 1] = earlier[i - 1, 1] + 1
         repeated[q] = twice
     return first, last, repeated

@@ -13,7 +13,7 @@ import numpy as np
 from hyperbayes.codes import Codes, Floats, Ints
 from hyperbayes.inference.chain import Mode
 from hyperbayes.inference.confusion.em import climb
-from hyperbayes.inference.confusion.layout import Layout, lay_out
+from hyperbayes.inference.confusion.layout import Layout, by_slot, lay_out
 from hyperbayes.inference.confusion.truth import LEAST, count_votes, draw_votes, expect, sweep
 from hyperbayes.inference.confusion.variates import draw_rows, new_key, uniform
 from hyperbayes.inference.confusion.walk import Walk
@@ -21,8 +21,8 @@ from hyperbayes.inference.fastmath import exp, log
 from hyperbayes.inference.jit import inline, kernel
 from hyperbayes.models.mace import MACE, accuracy_function
 
-_WARM_UP = 150
-_WINDOW = 8.0  # of a slice step, on the logit scale
+_WARM_UP = 100
+_WINDOW = 14.0  # of a slice step, on the logit scale
 
 
 class Workers(NamedTuple):
@@ -33,7 +33,7 @@ class Workers(NamedTuple):
     chance: Floats
     """(cells,) of guessing the cell's choice, among those its questions have."""
     table: Floats
-    """(cells, K)"""
+    """(cells, width)"""
     answers: Floats
     """(cells,) how many each holds."""
     competence_prior: Floats
@@ -60,7 +60,7 @@ class MaceEngine:
         return Workers(
             np.full(n, 0.5),
             *guesses,
-            np.empty((cells, k)),
+            np.ones((cells, self.data.width)),
             self.answers,
             self.competence_prior,
             self.guess_prior,
@@ -71,8 +71,8 @@ class MaceEngine:
 
     def mode(self, rng: np.random.Generator) -> Mode:
         """EM over each cell's expected known answers, then its guesses. Beta and Dirichlet get counts plus prior."""
-        data, workers, k = self.data, self.workers(), self.codes.max_choices
-        probabilities, counts = np.zeros(self.codes.n_slots), np.zeros_like(workers.table)
+        data, workers, k = self.data, self.workers(), self.data.width
+        probabilities, counts = np.zeros((self.codes.n_questions, k)), np.zeros_like(workers.table)
         own = (np.arange(len(counts)), data.cell_choice)
 
         def step(split: Floats) -> tuple[Floats, float]:
@@ -89,19 +89,30 @@ class MaceEngine:
         split, converged, iterations = climb(step, with_guesses(counts[own] * 0.75))
         step(split)
         values = {"competence": workers.competence, "guessing": workers.guessing}
-        return Mode({**values, "accuracy": self.accuracy(values)}, probabilities, converged, iterations)
+        return Mode(
+            {**values, "accuracy": self.accuracy(values)},
+            by_slot(probabilities, self.codes, 1),
+            converged,
+            iterations,
+        )
 
 
 class _Chain(Walk):
     def __init__(self, engine: MaceEngine, rng: np.random.Generator) -> None:
         self.engine, self.workers = engine, engine.workers()
-        super().__init__(engine.codes, engine.data, 20 * self.workers.guessing.size, _WARM_UP, rng)
-        self.state = draw_votes(self.data, engine.codes.max_choices, rng)
+        super().__init__(
+            engine.codes,
+            engine.data,
+            (engine.codes.n_answers + 50.0 * len(engine.answers) + 20.0 * self.workers.guessing.size, 0.0),
+            _WARM_UP,
+            rng,
+        )
+        self.state = draw_votes(self.data, rng)
 
-    def run(self, n: int, thin: int, summed: Floats) -> dict[str, Floats]:
+    def run(self, n: int, sweeps: int, summed: Floats) -> dict[str, Floats]:
         guessing = np.empty((n, *self.workers.guessing.shape), np.float32)
         competence = np.empty(guessing.shape[:2], np.float32)
-        _run(self.data, self.workers, self.state, thin, competence, guessing, summed, self.rng)
+        _run(self.data, self.workers, self.state, sweeps, competence, guessing, summed, self.rng)
         draws: dict[str, Floats] = {"competence": competence, "guessing": guessing}
         return {**draws, "accuracy": self.engine.accuracy(draws)}
 
@@ -218,7 +229,7 @@ def _run(
     data: Layout,
     workers: Workers,
     state: Ints,
-    thin: int,
+    sweeps: int,
     competence: Floats,
     guessing: Floats,
     summed: Floats,
@@ -226,7 +237,7 @@ def _run(
 ) -> None:
     unused = workers.guess_prior  # for the counts of a collapsed sweep
     for i in range(len(guessing)):
-        for _ in range(thin):
+        for _ in range(sweeps):
             _update_workers(data, workers, state, rng)
             sweep(data, state, workers.table, None, unused, unused, 1.0, summed, rng)
         for w in range(guessing.shape[1]):

@@ -8,7 +8,7 @@ import numpy as np
 
 from hyperbayes.codes import Codes, Floats
 from hyperbayes.inference.chain import Mode
-from hyperbayes.inference.confusion.layout import Layout, by_choice, lay_out
+from hyperbayes.inference.confusion.layout import Layout, by_slot, lay_out
 from hyperbayes.inference.confusion.population import Population, coefficients, update_population
 from hyperbayes.inference.confusion.rows import Counts, counts_of, draw_parameters, find_mode
 from hyperbayes.inference.confusion.truth import LEAST, draw_votes, sweep
@@ -17,7 +17,7 @@ from hyperbayes.inference.jit import kernel
 from hyperbayes.models.confusion import expected_accuracy, gold_shares
 from hyperbayes.models.pooled_dawid_skene import SCALARS, PooledDawidSkene
 
-_WARM_UP = 150
+_WARM_UP = 100
 _START = (8.0, 8.0, 0.6)
 _SETTLE, _AVERAGE = 60, 100  # iterations behind a point estimate of the population
 
@@ -44,7 +44,7 @@ class PooledEngine:
         """
         chain = _Chain(self, rng if self.model.subtypes > 1 else np.random.default_rng(0))
         counts, population = chain.counts, chain.population
-        summed, start = np.zeros(self.data.offset[-1]), np.zeros((len(counts.table) + 1, len(counts.sizes)))
+        summed = np.zeros((self.codes.n_questions, self.data.width))
         rows, log_scalars = np.zeros_like(population.rows), np.zeros(len(SCALARS))
         settle = _SETTLE * self.model.subtypes
         for i in range(settle + _AVERAGE):
@@ -52,13 +52,20 @@ class PooledEngine:
             if i >= settle:
                 rows += population.rows / _AVERAGE
                 log_scalars += np.log(population.scalars) / _AVERAGE
-        start[:-1] = np.rint(counts.table - counts.row_prior.T[self.data.cell_choice]).clip(0)
-        start[-1] = counts.sizes
+        n = len(counts.sizes)
+        start = np.zeros((len(counts.table) + 1, self.data.width))
+        start[:-1, :n] = np.rint(counts.table[:, :n] - counts.row_prior.T[self.data.cell_choice]).clip(0)
+        start[-1, :n] = counts.sizes
         scalars = np.exp(log_scalars)
         row_prior = np.maximum(scalars[0] * rows, LEAST)
         found = find_mode(self.data, row_prior, self.class_prior, self.subtype_prior, start)
         values = self.named(found.prevalence, found.subtype_share, scalars, rows, found.rows)
-        return Mode(values, by_choice(found.by_state, self.data), found.converged, found.iterations)
+        return Mode(
+            values,
+            by_slot(found.by_state, self.codes, self.model.subtypes),
+            found.converged,
+            found.iterations,
+        )
 
     def named(
         self, prevalence: Floats, share: Floats, scalars: Floats, population: Floats, rows: Floats
@@ -87,21 +94,28 @@ class _Chain(Walk):
     def __init__(self, engine: PooledEngine, rng: np.random.Generator) -> None:
         k, subtypes = engine.codes.max_choices, engine.model.subtypes
         self.engine, self.shape = engine, (engine.codes.n_workers, k * subtypes, k)
-        super().__init__(engine.codes, engine.data, 2 * math.prod(self.shape), _WARM_UP * subtypes, rng)
+        update = (
+            engine.codes.n_answers
+            + 8.0 * len(engine.data.cell_choice) * k * subtypes
+            + 60.0 * k * k * subtypes
+        )
+        super().__init__(
+            engine.codes, engine.data, (update, 6.0 * math.prod(self.shape)), _WARM_UP * subtypes, rng
+        )
         self.trades = k * subtypes if subtypes > 1 else 0
         concentration, _, skill = _START
         rows = (skill * np.eye(k) + (1 - skill) / k).repeat(subtypes, axis=0)
         self.population = Population(rows, np.array(_START), np.array(_priors(engine.model)))
-        state = draw_votes(self.data, k * subtypes, rng)
+        state = draw_votes(self.data, rng)
         self.counts = counts_of(
             self.data, state, concentration * rows, engine.class_prior, engine.subtype_prior
         )
 
-    def run(self, n: int, thin: int, summed: Floats) -> dict[str, Floats]:
+    def run(self, n: int, sweeps: int, summed: Floats) -> dict[str, Floats]:
         _, states, k = self.shape
         widths = (k + states, len(SCALARS), states * k, math.prod(self.shape))
         shares, scalars, population, rows = out = tuple(np.empty((n, width), np.float32) for width in widths)
-        _run(self.data, self.counts, self.population, self.trades, thin, out, summed, self.rng)
+        _run(self.data, self.counts, self.population, self.trades, sweeps, out, summed, self.rng)
         return self.engine.named(shares[:, :k], shares[:, k:], scalars, population, rows)
 
 
@@ -125,7 +139,7 @@ def _run(
     counts: Counts,
     population: Population,
     trades: int,
-    thin: int,
+    sweeps: int,
     out: tuple[Floats, ...],
     summed: Floats,
     rng: np.random.Generator,
@@ -133,7 +147,7 @@ def _run(
     shares, scalars, population_rows, rows = out
     flat = population.rows.reshape(population.rows.size)
     for i in range(len(rows)):
-        for _ in range(thin):
+        for _ in range(sweeps):
             _iterate(data, counts, population, trades, summed, rng)
         draw_parameters(data, counts, shares[i], rows[i], rng)
         for j in range(len(population.scalars)):

@@ -36,11 +36,16 @@ class Counts(NamedTuple):
 def counts_of(
     data: Layout, state: Ints, row_prior: Floats, class_prior: Floats, subtype_prior: float
 ) -> Counts:
-    n = len(row_prior)
-    table, totals = np.empty((len(data.cell_choice), n)), np.empty((len(data.cell_start) - 1, n))
-    counts = Counts(state, table, totals, np.empty(n), row_prior.copy(), class_prior, subtype_prior)
+    table, totals = _tables(data)
+    counts = Counts(
+        state, table, totals, np.empty(len(row_prior)), row_prior.copy(), class_prior, subtype_prior
+    )
     recount(data, counts)
     return counts
+
+
+def _tables(data: Layout) -> tuple[Floats, Floats]:
+    return np.ones((len(data.cell_choice), data.width)), np.ones((len(data.cell_start) - 1, data.width))
 
 
 @kernel
@@ -50,7 +55,7 @@ def recount(data: Layout, counts: Counts) -> None:
         counts.sizes[s] = 0.0
     table = counts.table
     for cell in range(len(table)):
-        for s in range(table.shape[1]):
+        for s in range(len(counts.sizes)):
             table[cell, s] = 0.0
     for q in range(len(counts.state)):
         s = counts.state[q]
@@ -133,7 +138,7 @@ class RowMode(NamedTuple):
     rows: Floats
     """(W, states, K)"""
     by_state: Floats
-    """(Q * states,) probabilities."""
+    """(Q, width) probabilities."""
     converged: bool
     iterations: int
 
@@ -141,20 +146,21 @@ class RowMode(NamedTuple):
 def find_mode(
     data: Layout, row_prior: Floats, class_prior: Floats, subtype_prior: float, start: Floats | None = None
 ) -> RowMode:
-    """EM from `start`, (cells + 1, states) expected answers then questions, or else from vote shares.
+    """EM from `start`, (cells + 1, width) expected answers then questions, or else from vote shares.
 
     Every Dirichlet gets counts plus prior, so that no probability is zero.
     """
     (n, k), workers = row_prior.shape, len(data.cell_start) - 1
-    shape = (len(data.cell_choice) + 1, n)
-    table, totals, by_state = np.empty((shape[0] - 1, n)), np.empty((workers, n)), np.zeros(data.offset[-1])
-    prevalence, share = np.empty(k), np.empty(n)
+    shape, (table, totals) = (len(data.cell_choice) + 1, data.width), _tables(data)
+    by_state = np.zeros((len(data.first), data.width))
+    prevalence, share, prior = np.empty(k), np.empty(n), np.zeros(data.width)
 
     def step(counts: Floats) -> tuple[Floats, float]:
         old, new = counts.reshape(shape), np.zeros(shape)
         height = _maximise_rows(data, old[:-1], row_prior, table, totals)
-        height += _maximise_shares(old[-1], class_prior, subtype_prior, prevalence, share)
-        height += expect(data, table, prevalence.repeat(data.subtypes) * share, new[:-1], new[-1], by_state)
+        height += _maximise_shares(old[-1, :n], class_prior, subtype_prior, prevalence, share)
+        prior[:n] = prevalence.repeat(data.subtypes) * share
+        height += expect(data, table, prior, new[:-1], new[-1], by_state)
         return new.ravel(), height
 
     if start is None:
@@ -165,7 +171,7 @@ def find_mode(
     add_prior(data, counts.reshape(shape)[:-1], row_prior, table, totals)
     rows = np.empty((workers, n, k))
     spread(data, table, row_prior, 0, workers, rows.ravel())
-    rows /= totals[:, :, None]
+    rows /= totals[:, :n, None]
     return RowMode(prevalence, share.reshape(k, -1), rows, by_state, converged, iterations)
 
 
