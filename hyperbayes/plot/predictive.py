@@ -87,6 +87,6 @@ def patterns(table: pd.DataFrame, *, top: int = 20, ax: Axes | None = None) -> A
     forest(ax, rows, "expected", "expected", width=40)
     most = max(rows.filter(regex="^(observed|expected)").max().max(), 1)
     ax.set_xscale("function", functions=(lambda x: np.sign(x) * np.sqrt(np.abs(x)), lambda x: x * np.abs(x)))
-    ax.set_xticks(np.unique(MaxNLocator(6, steps=[1, 2, 5], integer=True).tick_values(0, np.sqrt(most)) ** 2))
+    ax.set_xticks(np.square(MaxNLocator(6, steps=[1, 2, 5], integer=True).tick_values(0, np.sqrt(most))))
     ax.set(xlabel="questions", ylabel="pattern", xlim=(-0.0004 * most, 1.08 * most))
     return ax

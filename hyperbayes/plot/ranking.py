@@ -150,7 +150,8 @@ def _by_rank(ax: Axes, rows: pd.DataFrame, var: str) -> None:
         ends = shown[f"{var}_lb"], shown[f"{var}_ub"]
         ax.vlines(rank, *ends, color=style.SKY, linewidth=width, rasterized=dense)
     if "observed" in rows:
-        ax.plot(rank, shown["observed"].to_numpy(), **(OBSERVED | {"ms": 2 if dense else 4, "mew": 0.8}))
+        (crosses,) = ax.plot(rank, shown["observed"].to_numpy(), **OBSERVED)
+        crosses.set(markersize=2 if dense else 4, markeredgewidth=0.8)
     ax.plot(rank, shown[var].to_numpy(), "-" if dense else ".", color=style.BLUE, lw=2, label="estimate")
     ax.set_xlim(1 - 0.01 * n, 1.01 * n)
     ax.xaxis.set(major_locator=MaxNLocator(6, integer=True), major_formatter=StrMethodFormatter("{x:,.0f}"))

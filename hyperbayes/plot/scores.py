@@ -105,7 +105,7 @@ def comparison(
         raise ValueError(f"No method but {baseline!r} has a {metric}. Leave baseline= out.")
     ax = style.axes(ax, 6.5, 1.1 + 0.3 * max(len(rows), 3))
     forest(ax, rows, var)
-    for place in np.flatnonzero(rows[var].isna()):
+    for place in np.flatnonzero(rows[var].isna()).tolist():
         ax.text(0.01, place, "no score", transform=ax.get_yaxis_transform(), va="center", color=style.GREY)
     if baseline is not None:
         ax.axvline(0, color=style.GREY, linestyle="--", linewidth=1)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import numpy as np
 from matplotlib.axes import Axes
 
 # From Okabe and Ito's palette for colour-blind readers. No plot relies on hue alone.
@@ -26,6 +27,6 @@ def axes(ax: Axes | None, width: float, height: float) -> Axes:
     return ax
 
 
-def height_for(n_rows: int) -> float:
+def height_for(n_rows: int | np.integer) -> float:
     """The inches that a figure needs to name each of its rows, or to draw too many to name."""
-    return 1.2 + 0.19 * max(n_rows, 4) if n_rows <= MOST_NAMED else 4.5
+    return 1.2 + 0.19 * max(int(n_rows), 4) if n_rows <= MOST_NAMED else 4.5

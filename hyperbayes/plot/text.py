@@ -13,7 +13,7 @@ from typing import Any
 import matplotlib as mpl
 from matplotlib import font_manager
 from matplotlib.axes import Axes
-from matplotlib.axis import Axis
+from matplotlib.axis import Axis, XAxis
 from matplotlib.legend import Legend
 
 WIDTH = 24
@@ -91,14 +91,14 @@ def literal(texts: Iterable[str]) -> dict[str, Any]:
 def name_ticks(axis: Axis, values: Iterable[Any], width: int = WIDTH, **style: Any) -> None:
     """Put the values at 0, 1, 2, ... along an axis, slanted if they would run together."""
     texts = short(values, width)
-    if axis.axis_name == "x" and len(texts) * (max(map(_width, texts), default=0) + 1) > 36:
+    if isinstance(axis, XAxis) and len(texts) * (max(map(_width, texts), default=0) + 1) > 36:
         style = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"} | style
     axis.set_ticks(range(len(texts)), texts, **literal(texts), **style)
 
 
 def legend(ax: Axes, handles: Sequence[Any], names: Iterable[Any], **options: Any) -> Legend:
     texts = short(names, 2 * WIDTH)
-    made = ax.legend(handles, [" "] * len(texts), **({"frameon": False, "fontsize": "small"} | options))
+    made = ax.legend(handles, [" "] * len(texts), frameon=False, fontsize="small", **options)
     for artist, text in zip(made.get_texts(), texts, strict=True):
         artist.set(text=text, **literal([text]))
     return made

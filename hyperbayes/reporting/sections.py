@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from hyperbayes import checks, plot, scoring
+from hyperbayes import checks, plot, scoring, workers
 from hyperbayes.answers import summary as answers_summary
 from hyperbayes.plot.style import height_for
 from hyperbayes.reporting.parts import Picture, Table, picture, table
@@ -27,7 +27,7 @@ class Section(NamedTuple):
 
 def sections(fit: Fit, truth: scoring.Truth | None) -> list[Section]:
     scores = [] if truth is None else [_scores(fit, truth)]
-    found = [_workers(fit, truth), _questions(fit), _answers(fit)]
+    found = [_workers(fit, truth), _flags(fit), _questions(fit), _answers(fit)]
     return [_summary(fit), *scores, *found, _check(fit), _method(fit)]
 
 
@@ -70,6 +70,20 @@ def _workers(fit: Fit, truth: scoring.Truth | None) -> Section:
     )
 
 
+def _flags(fit: Fit) -> Section:
+    flags = workers.flags(fit)
+    if flags.empty:
+        return Section(
+            "Flags", "Nobody stands out as guessing, leaning to one label or copying another worker."
+        )
+    shown = flags.set_index("worker")[["flag", "n_answers", "p_value", "evidence"]]
+    return Section(
+        "Flags",
+        "A flag is a reason to look, and no proof: an honest novice guesses too. About one in twenty is false.",
+        tables=[table(shown, "Workers who guess, lean to one label or copy", "hb.workers.flags(fit)")],
+    )
+
+
 def _questions(fit: Fit) -> Section:
     codes, answers = fit.codes, fit.answers
     overruled = tables.overrules_majority(fit)
@@ -98,7 +112,10 @@ def _answers(fit: Fit) -> Section:
         side = float(np.clip(2.6 + 0.4 * len(fit.answers.labels), 3.6, 7.5))
         caption = "How often each true class gets each answer."
         pictures.append(picture(caption, (side + 0.5, side), lambda ax: plot.confusion(fit, ax=ax)))
-    return Section("Answers", pictures=pictures)
+    found = []
+    if fit.answers.shared and {("choice",), ("truth",)} & {fit.model.variables(fit.codes).get("prevalence")}:
+        found.append(table(workers.prevalence(fit), "How common each class is", "hb.workers.prevalence(fit)"))
+    return Section("Answers", pictures=pictures, tables=found)
 
 
 def _check(fit: Fit) -> Section:
@@ -113,7 +130,7 @@ def _check(fit: Fit) -> Section:
     caption = "A cross outside its interval marks a feature of the answers that the model seldom produces."
     return Section(
         "Check",
-        f"The fitted model answered the same questions {_SIMULATIONS} times over, and its answers were compared "
+        f"The model answered the same questions {_SIMULATIONS} times over, and its answers were compared "
         f"with {result.n_answers:,} real ones. {verdict}",
         pictures=[picture(caption, (8, 3.4), lambda ax: plot.check(result, ax=ax))],
     )

@@ -40,7 +40,7 @@ class _table[T: (pd.Series, pd.DataFrame)]:
 
     def __get__(self, fit: Fit | None, owner: type | None = None) -> T:
         if fit is None:
-            return self  # type: ignore[return-value]
+            return self
         key = f"_{self._make.__name__}"
         if key not in vars(fit):
             vars(fit)[key] = self._make(fit)

@@ -78,20 +78,28 @@ def labels(fit: Fit) -> pd.Series:
     return (found.convert_dtypes() if found.dtype.kind in "iub" else found).where(has_evidence(fit))
 
 
-def questions(fit: Fit) -> pd.DataFrame:
-    codes, estimate = fit.codes, fit.estimate
-    best = best_slot(fit)
-    top = estimate.probabilities[best]
+def _tied(fit: Fit) -> Bools:
+    """(Q,) where the runner-up cannot be told from the label."""
+    codes, estimate, best = fit.codes, fit.estimate, best_slot(fit)
     others = estimate.probabilities.copy()
     others[best] = -1
-    # A difference between two probabilities has a Monte Carlo error of at most 1 / sqrt(ESS).
-    ess = np.fmax(estimate.diagnostics.min_ess, 400)
-    noise = 2 / np.sqrt(ess) if estimate.is_sampled and fit.first is None else 1e-6
+    second = codes.slot_start[:-1] + codes.best_choice(others)
+    top, gap = estimate.probabilities[best], estimate.probabilities[best] - others[second]
+    if not estimate.is_sampled or fit.first is not None:
+        return gap <= 1e-6
+    error = np.sqrt(2 * top / np.fmax(estimate.diagnostics.min_ess, 400))  # of the gap, at most
+    # Equal votes make a true tie likely, so it takes more evidence to call one broken.
+    return gap <= np.where(codes.votes[best] == codes.votes[second], 3, 1) * error
+
+
+def questions(fit: Fit) -> pd.DataFrame:
+    codes, estimate = fit.codes, fit.estimate
+    top = estimate.probabilities[best_slot(fit)]
     known = has_evidence(fit)
     columns = {
         "label": fit.labels,
         "probability": np.where(known, top, np.nan),
-        "tied": known & (top - codes.question_max(others) <= noise * np.sqrt(top)),
+        "tied": known & _tied(fit),
         "n_answers": codes.answers_per_question,
         **_parameters(fit, "question"),
         **fit.model.question_columns(fit.answers, estimate.means, estimate.probabilities),

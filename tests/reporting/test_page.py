@@ -111,6 +111,20 @@ def test_truth_adds_scores(page, fit, crowd, tmp_path):
     assert "log loss" not in written(fit, tmp_path).text
 
 
+def test_flags_prevalence_and_a_failed_check_are_shown(tmp_path):
+    truth = list("xy" * 20)
+    answers = hb.Answers.from_wide(pd.DataFrame({"a": truth, "b": truth, "c": truth, "d": "x"}))
+    page = written(hb.fit(answers, hb.DawidSkene(), method="map"), tmp_path)
+    assert ["d", "leans"] in [row[:2] for row in page.table("worker", "flag")]
+    assert float(page.table("choice", "prevalence")[0][1]) == pytest.approx(0.5, abs=0.02)
+    assert "fails to reproduce" not in page.text
+    sure_of_guessing = hb.OneCoin(ability=hb.Prior("Beta", alpha=1000, beta=1000))
+    assert (
+        "fails to reproduce: agreement"
+        in written(hb.fit(answers, sure_of_guessing, method="map"), tmp_path).text
+    )
+
+
 def test_a_loaded_fit_gives_the_same_page(page, fit, crowd, tmp_path):
     fit.save(tmp_path / "fit.nc")
     again = hb.report(
