@@ -72,7 +72,9 @@ class Comparison:
                 rows.append(
                     row | {key: getattr(run.fitted, key) for key in ("seconds", "converged", "inference")}
                 )
-        index = pd.MultiIndex.from_tuples(list(self._runs), names=["data", "method", "seed"])
+        levels = [_index(self.answers, "data"), _index(self.methods, "method"), _index(self.seeds, "seed")]
+        codes = np.indices([len(level) for level in levels]).reshape(3, -1)
+        index = pd.MultiIndex(levels, codes, names=[level.name for level in levels])
         columns = [*_SCORES, "seconds", "converged", "inference", "error"]
         return pd.DataFrame(rows, index=index, columns=columns).dropna(axis=1, how="all")
 

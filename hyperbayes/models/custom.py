@@ -34,7 +34,7 @@ class Custom(GenerativeModel):
         with those dims, and there are `rows.n_choices` and each covariate. The function returns either each
         answer's probability of being right, in which case wrong choices share the rest equally, or each
         answer's (truth, choice) matrix of probabilities. Truths are uniform, unless it declares `prevalence`
-        with the dim truth.
+        with the dim choice.
     covariates
         A table, or a list of tables, with a column or index named question, worker or both. Rows are matched
         to answers by those ids. A text or categorical column becomes a dim, which its vector indexes.
@@ -129,6 +129,14 @@ class _BySkill(_Traced, SkillModel):  # type: ignore[misc]
 @dataclass(frozen=True, repr=False, eq=False, kw_only=True)
 class _ByMatrix(_Traced):
     needs_shared_classes: ClassVar[bool] = True
+
+    def declare(self, codes: Codes) -> dict[str, Any]:
+        if not codes.shared:
+            raise ValueError(
+                f"{self.name} has matrices or a prevalence over shared classes, which hyper questions do not "
+                "have. Return each answer's probability of being right, or fit without hyper=."
+            )
+        return super().declare(codes)
 
     def log_answer(
         self, xp: Maths, draw: Draw, codes: Codes, question: Ints, worker: Ints, choice: Any, state: Any

@@ -110,8 +110,14 @@ class Equation:
         if xp is not NUMPY:
             given = [pt.as_tensor(value).astype(i.dtype) for i, value in zip(inputs, values, strict=True)]
             return clone_replace(self._outputs, dict(zip(inputs, given, strict=True)), rebuild_strict=False)
-        with _ONE_CALL_AT_A_TIME, np.errstate(over="ignore"):
-            result, *logs = self._evaluate(*values)
+        try:
+            with _ONE_CALL_AT_A_TIME, np.errstate(over="ignore"):
+                result, *logs = self._evaluate(*values)
+        except (IndexError, ValueError) as error:
+            raise ValueError(
+                f"The model's function fails on some of the answers ({str(error).splitlines()[0].strip()}). "
+                "Index variables with rows.worker and rows.question, and pass other data as covariates=."
+            ) from error
         self._check_values(result, len(question))
         return logs
 
@@ -186,6 +192,11 @@ class Equation:
             raise ValueError(f"The model's function returned {got}. {_RETURN}")
         if not self._graph.free_RVs:
             raise ValueError("The model's function declares no variable. Add one, such as pm.Normal(...).")
+        if discrete := [rv.name for rv in self._graph.free_RVs if not rv.dtype.startswith("float")]:
+            raise ValueError(
+                f"The variables {few(discrete)} are discrete, which NUTS cannot sample. Sum them out. The "
+                "truths need no variable: they are summed out for you."
+            )
         if taken := {"accuracy", "answer"} & set(self._graph.named_vars):
             raise ValueError(f"Every fit adds a variable {few(taken)} of its own. Give yours another name.")
         rows = set(self._rows.values())
@@ -217,16 +228,7 @@ class Equation:
             return self.logs(NUMPY, draw, question, codes.worker[rows], codes.n_listed[question])[0]
 
         rows = np.random.default_rng(0).permutation(codes.n_answers)[:_TRIAL_ROWS]
-        try:
-            together, apart = at(rows), at(rows[::-2])
-        except (IndexError, ValueError) as error:
-            if "Apply node" not in str(error):
-                raise
-            raise ValueError(
-                f"The model's function fails on a sample of the answers: {str(error).splitlines()[0]} Index "
-                "variables with rows.worker and rows.question, and pass other data as covariates=."
-            ) from error
-        if not np.allclose(together[::-2], apart, rtol=1e-6, atol=1e-9):
+        if not np.allclose(at(rows)[::-2], at(rows[::-2]), rtol=1e-6, atol=1e-9):
             raise ValueError(
                 "An answer's probability depends on the other rows, as through rows.x.mean(). Centre and "
                 "scale covariates in their table, before passing it."
