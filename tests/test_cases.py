@@ -145,9 +145,11 @@ def test_a_worker_who_really_answered_twice(fit_by):
 def test_repeats_that_agree_count_towards_accuracy(real_data):
     answers = hb.datasets.load("anaesthesia").answers
     assert answers.codes.answers_per_worker.tolist() == [135, 45, 45, 45, 45]
-    rows = answers.to_frame().query("worker == 1")
-    labels = Way("DawidSkene", "mcmc")(answers).labels
-    assert (rows["answer"] == rows["question"].map(labels)).mean() == pytest.approx(0.84, abs=0.03)
+    fit_by = Way("DawidSkene", "mcmc")
+    kept = fit_by(answers).workers.loc[1, "accuracy"]
+    thinned = fit_by(answers.subset(~answers.to_frame().duplicated().to_numpy())).workers.loc[1, "accuracy"]
+    assert kept == pytest.approx(0.84, abs=0.02)
+    assert thinned < kept - 0.08
 
 
 @over(ALL)
@@ -248,7 +250,7 @@ def test_pooled_dawid_skene_converges_on_alike_workers(n_choices):
 @over(ALL)
 def test_a_worker_who_always_says_x_ranks_last(fit_by):
     fit = fit_by(said(*["xxxx", "yyyx"] * 5))
-    assert fit.labels.tolist() == list("xy" * 5)
+    assert fit.labels.to_dict() == {f"q{i}": label for i, label in enumerate("xy" * 5, 1)}
     assert fit.workers["accuracy"].idxmin() == "d"
 
 

@@ -83,7 +83,7 @@ def test_options_reach_the_fit(run):
 @pytest.mark.parametrize(
     ("name", "options", "shown"),
     [
-        ("long.csv", ["--abstain", "None"], "8 abstained"),
+        ("long.csv", ["--abstain", "None"], "9 abstained"),
         ("long.csv", ["--choices", "heron, egret,None,owl"], "4 shared"),
         ("long.csv", ["--question", "1", "--worker", "0"], "8 workers to 5 questions"),
         ("mturk.csv", ["--keep-rejected"], "39 answers"),

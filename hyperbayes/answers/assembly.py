@@ -11,11 +11,11 @@ import numpy as np
 import pandas as pd
 
 from ..codes import Codes, Ints
-from .choices import Choices, checked, lay_out, stated_labels
-from .columns import Column, blocks, row_codes
+from .choices import Choices, checked, lay_out, refuse_free_text, stated_labels
+from .columns import TEXT, Column, blocks, row_codes
 from .core import Answers
 from .labels import clean_labels
-from .limits import MAX_ANSWERS, few
+from .limits import MAX_ANSWERS, MAX_CHOICES, few
 from .truth import truth_series
 
 Repeats = Literal["keep", "first", "last", "all"]
@@ -64,6 +64,8 @@ def assemble(cells: Cells, reading: Reading) -> Answers:
         again &= cells.assignment.codes >= 0
         reading.set_aside["duplicated (same assignment id)"] += int(again.sum())
         question, worker, raw = question.take(~again), worker.take(~again), raw.take(~again)
+    if len(raw.values) > 4 * MAX_CHOICES and reading.choices is None:
+        refuse_free_text(question, raw)  # before any time goes on cleaning each value
     stated = stated_labels(reading.choices)  # type: ignore[arg-type]
     answer, dropped, notes = clean_labels(
         raw, stated=stated, abstain=reading.abstain, from_text=reading.from_text
@@ -93,8 +95,21 @@ def assemble(cells: Cells, reading: Reading) -> Answers:
         slots.slot_label,
         gold=gold if gold is not None and len(gold) else None,
         set_aside=dict(reading.set_aside + dropped),
-        notes=(*reading.notes, *notes, *slots.notes),
+        notes=(*reading.notes, *_case_note(worker.values), *notes, *slots.notes),
     )
+
+
+def _case_note(workers: pd.Index) -> list[str]:
+    """Platforms tell ids apart by case, so they are never merged, but a typed name may be one person."""
+    if workers.dtype != TEXT or len(workers) > 1000:
+        return []
+    names = workers.tolist()
+    uses = Counter(map(str.lower, names))
+    if len(uses) == len(names):
+        return []
+    return [
+        f"Workers that differ only in case were kept apart: {few(n for n in names if uses[n.lower()] > 1)}."
+    ]
 
 
 def _complete_rows(

@@ -90,17 +90,23 @@ def _pairs(question: Column, answer: Column) -> Ints:
     return question.codes.astype(np.int64) * len(answer.values) + answer.codes
 
 
+def refuse_free_text(question: Column, answer: Column) -> None:
+    """Refuse answers that hardly ever agree, though questions have several each."""
+    counts = answer.counts()
+    enough = max(30, 2 * int(np.count_nonzero(question.counts())))
+    if counts.sum() >= enough and np.count_nonzero(counts == 1) >= 0.8 * counts.sum():
+        raise free_text_error(answer.values, "and hardly any is given twice")
+
+
 def _look_private(question: Column, answer: Column) -> bool:
     """Whether most questions show several labels, and those labels belong to no other question."""
-    n_answers, n_labels = len(answer.codes), len(answer.values)
+    n_labels = len(answer.values)
     if n_labels <= 10 and np.count_nonzero(np.bincount(question.codes)) > n_labels:
         return False
+    refuse_free_text(question, answer)
     pair_question, pair_label = np.divmod(pd.unique(_pairs(question, answer)), n_labels)
     shown = np.bincount(pair_question)
     n_answered = np.count_nonzero(shown)
-    said_once = np.count_nonzero(np.bincount(answer.codes) == 1)
-    if n_answers >= max(30, 2 * int(n_answered)) and said_once >= 0.8 * n_answers:
-        raise free_text_error(answer.values, "and hardly any is given twice")
     private = np.count_nonzero(np.bincount(pair_label) == 1) / len(pair_label)
     several = np.count_nonzero(shown > 1) / n_answered
     return bool(n_answered > 1 and several > 0.5 and private >= (0.6 if n_labels > 10 else 1.0))

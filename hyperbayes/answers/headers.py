@@ -22,14 +22,17 @@ _NAMES = {
     "truth": ("truth gold groundtruth goldlabel truelabel goldanswer trueanswer correctanswer answerkey", ""),
     "count": ("n count counts freq frequency weight", ""),
     "assignment": ("assignment", ""),
-    "remark": ("note comment remark feedback timestamp date time text url duration", ""),
+    "remark": (
+        "note comment remark feedback timestamp date time text url duration majority consensus total",
+        "",
+    ),
 }
 _MEANING = {
     name: (role, rank) for role, tiers in _NAMES.items() for rank in (0, 1) for name in tiers[rank].split()
 }
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=1 << 16)
 def squash(name: str) -> str:
     """A header without its case, spaces and punctuation.
 
@@ -39,13 +42,14 @@ def squash(name: str) -> str:
     return re.sub(r"[\W_]+", "", label_key(name))
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=1 << 16)
 def _meaning(name: str) -> tuple[str | None, int, str]:
     """The role that a header names, how usual the name is (0 is most), and its stem."""
     text = squash(name)
     for stem in (text, re.sub(r"(id|name|number|no|s)$", "", text)):
         if stem in _MEANING:
-            return *_MEANING[stem], stem
+            role, rank = _MEANING[stem]
+            return role, 1 if role == "answer" and text.endswith("id") else rank, stem
     return None, 2, text
 
 
@@ -59,6 +63,7 @@ def role_of(name: Any) -> str | None:
 
 def numbered_role(names: Sequence[Any]) -> str | None:
     """The role of headers such as rater_1, rater_2 or Q1, Q2, if they all have the same."""
+    names = [name for name in names if role_of(name) not in ("truth", "remark", "count")]
     stems = {re.sub(r"([\W_]*\d+|[\W_]+\w)$", "", str(name).strip()) for name in names}
     roles = {{"w": "worker", "q": "question"}.get(stem.lower()) or role_of(stem) for stem in stems}
     return roles.pop() if len(roles) == 1 else None

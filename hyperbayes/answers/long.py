@@ -10,7 +10,7 @@ import pandas as pd
 
 from .assembly import Cells, Reading
 from .columns import factorize, ids, row_codes
-from .headers import candidates, find, locate, role_of
+from .headers import candidates, find, locate, role_of, squash
 from .limits import few
 
 ROLES = ("question", "worker", "answer")
@@ -67,6 +67,9 @@ def long_cells(table: Any, wanted: Sequence[Any], gold: Any, reading: Reading) -
     frame = frame.reset_index(named) if named else frame
     names = frame.columns.tolist()
     q, w, a = (0, 1, 2) if names == [0, 1, 2] and set(wanted) == {None} else long_columns(names, wanted)
+    if q is None and w is not None and a is not None:
+        plain = [i for i, name in enumerate(names) if squash(str(name)) == "id" and i not in (w, a)]
+        q = next((i for i in plain if not frame.iloc[:, i].is_unique), None)  # else it may number the rows
     spare = [i for i in range(len(names)) if i not in (q, w, a) and role_of(names[i]) is None]
     if a is None and None not in (q, w) and len(spare) == 1:
         a = spare[0]

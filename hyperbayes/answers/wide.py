@@ -19,6 +19,7 @@ from .long import as_frame, table_copies
 
 Rows = Literal["question", "worker"]
 _LEFT_OUT = ("truth", "remark")
+_KEY_NAMES = ("key", "answer key", "correct answer", "correct", "truth", "ground truth", "gold")
 
 
 @dataclass(frozen=True)
@@ -62,7 +63,7 @@ def id_column(names: Sequence[Any], shape: Shape) -> int | None:
 
 def direction(id_name: Any, headers: Sequence[Any], axis_name: Any = None) -> Rows | None:
     """What a row is, as far as the headers tell."""
-    across = role_of(axis_name) or numbered_role([name for name in headers if role_of(name) not in _LEFT_OUT])
+    across = role_of(axis_name) or numbered_role(headers)
     role = role_of(id_name) or {"worker": "question", "question": "worker"}.get(across or "")
     return role if role in ("question", "worker") else None  # type: ignore[return-value]
 
@@ -87,26 +88,32 @@ def wide_cells(table: Any, shape: Shape, reading: Reading) -> Cells:
     down = ids(row_names, from_text=reading.from_text)
     across = ids(index_of(_headers([names[i] for i in picked], rows, reading)), from_text=reading.from_text)
     gold_cells = None if gold is None else factorize(frame.iloc[:, gold])
-    if shape.gold is not None and rows == "worker":
-        key = _key_row(down, shape.gold)
-        gold_cells = Column(grid[key][0], values)
+    if rows == "worker" and (key := _key_row(down, shape.gold)).any():
+        if shape.gold is None:
+            reading.notes.append(f"The row {few(row_names[key])} was left out; gold= would hold it fixed.")
+        else:
+            gold_cells = Column(grid[key][0], values)
         grid, down = grid[~key], ids(row_names[~key], from_text=reading.from_text)
         reading.set_aside["in the answer key"] += int(key.sum()) * len(picked)
     if count is not None:
         source, down = _expand(down, frame.iloc[:, count], rows, len(picked))
         grid, gold_cells = grid[source], gold_cells and gold_cells.take(source)
 
-    row, column = np.nonzero(grid >= 0)
+    given = grid.T >= 0
+    row = np.broadcast_to(down.codes, given.shape)[given]
+    column = np.repeat(across.codes, given.sum(axis=1))
     reading.set_aside["blank"] += grid.size - len(row)
-    question, worker = (down.take(row), across.take(column))[:: 1 if rows == "question" else -1]
+    question, worker = (Column(row, down.values), Column(column, across.values))[
+        :: 1 if rows == "question" else -1
+    ]
     known = gold_cells and (down if rows == "question" else across, gold_cells)
-    return Cells(question, worker, Column(grid[row, column], values), gold=known)
+    return Cells(question, worker, Column(grid.T[given], values), gold=known)
 
 
 def _grid(frame: pd.DataFrame) -> tuple[np.ndarray, pd.Index]:
     """Codes in the shape of the table, -1 where a cell is empty, and their values with no type changed."""
     dtypes = set(frame.dtypes)
-    if all(isinstance(dtype, pd.StringDtype) for dtype in dtypes):
+    if len(dtypes) == 1 and all(isinstance(dtype, pd.StringDtype | pd.ArrowDtype) for dtype in dtypes):
         cells = factorize(pd.concat([column for _, column in frame.items()], ignore_index=True))
     else:
         numeric = all(isinstance(dtype, np.dtype) and dtype.kind in "iuf" for dtype in dtypes)
@@ -165,27 +172,27 @@ def _refuse_strays(grid: np.ndarray, values: pd.Index, names: list[Any], rows: R
     """Refuse a column of counts, times or comments, whose values are unlike those of all the others."""
     if len(names) < 2 or not len(values):
         return
-    key = pd.factorize(np.array([label_key(v) for v in values] + [""], dtype=object))[0]
-    given = [column[column != key[-1]] for column in key[grid.T]]
-    distinct = [pd.unique(column) for column in given]
-    private = np.bincount(np.concatenate(distinct), minlength=len(key)) == 1
-    foreign = np.array([private[column].mean() if len(column) else 0.0 for column in given])
+    labelled = Column(grid.T.ravel(), values).recoded(ids(index_of([label_key(v) for v in values])))
+    tallies = [
+        np.unique(codes[codes >= 0], return_counts=True) for codes in labelled.codes.reshape(grid.T.shape)
+    ]
+    distinct, n_given = [labels for labels, _ in tallies], [counts.sum() for _, counts in tallies]
+    private = np.bincount(np.concatenate(distinct), minlength=len(labelled.values)) == 1
+    foreign = np.array([counts[private[labels]].sum() / max(counts.sum(), 1) for labels, counts in tallies])
     lettered = all(len(str(name)) == 1 for name in names)
     for i, name in enumerate(names):
         numeric = role_of(name) == "count" and all(
             label_key(v).isdigit() for v in values[grid[grid[:, i] >= 0, i]]
         )
-        if numeric and len(given[i]) and (foreign[i] > 0 or not lettered):
+        if numeric and n_given[i] and (foreign[i] > 0 or not lettered):
             raise ValueError(
                 f"The column {name!r} looks like a count of each row. Pass count={name!r} to weight the "
                 "rows, or list the columns of answers with columns=."
             )
     n_private = np.array([private[column].sum() for column in distinct])
     odd = np.flatnonzero((foreign >= 0.6) & (n_private >= 3))
-    if from_text and len(grid) >= 5 and np.count_nonzero(~private) > 2:  # a batch or a condition, say
-        odd = np.union1d(
-            odd, [i for i, column in enumerate(given) if foreign[i] == 1 and len(column) == len(grid)]
-        ).astype(int)
+    if from_text and len(grid) >= 5 and np.count_nonzero(~private) > 1:  # a batch or a condition, say
+        odd = np.union1d(odd, np.flatnonzero((foreign == 1) & (np.array(n_given) == len(grid))))
     rest = np.delete(foreign, odd)
     if 0 < len(odd) < len(rest) + (rows == "question") and len(rest) > 1 and rest.mean() < 0.05:
         example = values[pd.unique(grid[grid[:, odd[0]] >= 0, odd[0]])]
@@ -197,6 +204,10 @@ def _refuse_strays(grid: np.ndarray, values: pd.Index, names: list[Any], rows: R
 
 
 def _key_row(down: Column, wanted: Any) -> np.ndarray:
+    if wanted is None:
+        names = [] if down.values.dtype.kind in "iu" else down.values.tolist()
+        keys = [i for i, name in enumerate(names) if label_key(name) in _KEY_NAMES]
+        return np.isin(down.codes, keys)
     code = Lookup(down.values)(wanted)
     if code < 0 or np.count_nonzero(down.codes == code) > 1:
         raise ValueError(
@@ -207,6 +218,7 @@ def _key_row(down: Column, wanted: Any) -> np.ndarray:
 
 def _expand(down: Column, cells: pd.Series, rows: Rows, width: int) -> tuple[np.ndarray, Column]:
     """Each row's copies: the row that each comes from, and ids such as 3#01."""
+    cells = pd.Series(cells.tolist(), dtype=object, name=cells.name)
     counts = pd.to_numeric(cells, errors="coerce").to_numpy(dtype=float, na_value=np.nan)
     bad = ~np.isfinite(counts) | (counts < 0) | (counts != np.floor(counts))
     if bad.any():

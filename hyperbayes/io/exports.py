@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from ..answers.assembly import Cells, Reading
-from ..answers.columns import factorize, ids
+from ..answers.columns import TEXT, factorize, ids
 from ..answers.headers import candidates, locate, locate_all, role_of
 from ..answers.labels import label_key
 from ..answers.limits import counted, few
@@ -71,8 +71,14 @@ def export_cells(
     if (status := position(names, layout.status)) is not None:
         reasons = pd.Series(_keys(frame.iloc[:, status])).map(layout.left_out)
         if rejected and assignment is not None:
-            work = zip(_keys(frame.iloc[:, assignment]), _keys(frame.iloc[:, w]), strict=True)
-            reasons = reasons.astype(object).mask(np.array([pair in rejected for pair in work]), "rejected")
+            assignments = factorize(frame.iloc[:, assignment])
+            suspect = (
+                assignments.values.astype(str).str.strip().str.lower().isin({name for name, _ in rejected})
+            )
+            rows = np.flatnonzero(np.append(suspect, False)[assignments.codes])
+            work = zip(_keys(frame.iloc[rows, assignment]), _keys(frame.iloc[rows, w]), strict=True)
+            reasons = reasons.astype(object)
+            reasons.iloc[[row for row, pair in zip(rows, work, strict=True) if pair in rejected]] = "rejected"
         if picks.keep_rejected:
             reasons = reasons.mask(reasons.isin(["rejected", "tainted"]))
         reading.set_aside.update((reasons.value_counts() * len(fields)).to_dict())
@@ -83,7 +89,7 @@ def export_cells(
             )
 
     def stacked(columns: list[Any]) -> pd.Series:
-        blank = pd.Series(None, index=frame.index, dtype=object)
+        blank = pd.Series(None, index=frame.index, dtype=TEXT)
         return pd.concat([blank if i is None else frame.iloc[:, i] for i in columns], ignore_index=True)
 
     asked = frame.iloc[:, q]

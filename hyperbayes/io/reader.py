@@ -164,7 +164,8 @@ def _cells(
             "question=, worker= and answer= describe a long table; rows=, ids=, columns= and count= a wide "
             "one. Give arguments of one kind."
         )
-    is_long = said_long or (len(roles & {"question", "worker", "answer"}) > 1 and not shape.says_wide)
+    n_roles = len(roles & {"question", "worker", "answer"})
+    is_long = said_long or (n_roles > (2 if layout else 1) and not shape.says_wide)
     if layout and layout.question and not shape.says_wide:
         reading.notes.append(f"Read as an export of {layout.name}.")
         return export_cells(as_text(frame), layout, picks, rejected, reading), False
@@ -180,6 +181,5 @@ def _cells(
         return export_cells(as_text(frame), PLAIN, picks, set(), reading), False
     if is_long or (names == [0, 1, 2] and not shape.says_wide):
         return long_cells(frame, wanted, picks.gold, reading), False
-    frame = as_text(frame)
     shape, numbered = oriented(frame, shape)
     return wide_cells(frame, shape, reading), numbered

@@ -12,6 +12,7 @@ from ..answers.headers import numbered_role, role_of
 from ..answers.labels import label_key
 from ..answers.limits import few
 from ..answers.wide import Shape, direction, id_column, is_indexed
+from .table import as_text
 
 
 def refuse_data_as_header(frame: pd.DataFrame, answer_columns: Sequence[int]) -> None:
@@ -35,7 +36,7 @@ def oriented(frame: pd.DataFrame, shape: Shape) -> tuple[Shape, bool]:
     names = frame.columns.tolist()
     if len(names) < 2:
         raise ValueError(f"There is only one column, {few(names)}. If it should be several, give delimiter=.")
-    top = frame.iloc[:200, :200].map(label_key, na_action="ignore").drop_duplicates()
+    top = as_text(frame.iloc[:200, :200]).map(label_key, na_action="ignore").drop_duplicates()
     indexed = is_indexed(frame, shape)
     at = None if indexed else id_column(names, shape)
     headers = [name for name in names if name != shape.count]
@@ -59,6 +60,8 @@ def _first_names_rows(top: pd.DataFrame, headers: Sequence[object]) -> bool:
     if headers[0] == "" or numbered_role(headers):
         return headers[0] == ""
     first = top.iloc[:, 0]
+    if numbered_role(headers[1:]):
+        return bool(first.is_unique)
     return bool(first.is_unique and first.isin(top.iloc[:, 1:].to_numpy().ravel()).mean() < 0.5)
 
 

@@ -118,11 +118,17 @@ def table_from_rows(rows: list[list[str]], form: Form) -> Table:
 
 def as_text(frame: pd.DataFrame) -> pd.DataFrame:
     """The frame with the scanner's coded columns spelled out."""
-    coded = [i for i, dtype in enumerate(frame.dtypes) if dtype == _CODED]
-    frame = frame.copy(deep=False)
-    for i in coded:
-        frame.isetitem(i, _series_data(frame.iloc[:, i].array.__arrow_array__().cast(pa.large_string())))
-    return frame
+    if _CODED not in set(frame.dtypes):
+        return frame
+    columns = [
+        _series_data(cells.array.__arrow_array__().cast(pa.large_string()))
+        if cells.dtype == _CODED
+        else cells.array
+        for _, cells in frame.items()
+    ]
+    return pd.DataFrame(dict(enumerate(columns)), index=frame.index, copy=False).set_axis(
+        frame.columns, axis=1
+    )
 
 
 def _series_data(column: pa.Array) -> Any:
@@ -176,12 +182,11 @@ def _rows_equal(columns: list[Any], cells: Sequence[str]) -> np.ndarray:
 def _without_footer(frame: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
     """Drop the last rows if they are totals, or a sentence on its own."""
     while len(frame) > 2 and frame.shape[1] > 1:
-        tail = as_text(frame.iloc[-20:])
-        row = tail.iloc[-1].tolist()
+        row = frame.iloc[-1:].to_numpy(dtype=object)[0].tolist()
         first, cells = tidy(row[0]), _filled(row)
         total = squash(first) in _TOTALS and all(re.fullmatch(r"[-\d.,% ]+", cell) for cell in cells[1:])
-        above = tail.iloc[:-1, 0]
-        sentence = " " in first and not above.str.strip().str.contains(" ").all()
+        above = as_text(frame.iloc[-20:-1, :1]).iloc[:, 0]
+        sentence = " " in first and not above.str.strip().str.contains(" ").any()
         remark = cells == [first] and (sentence or first[0] == "#" or not squash(first))
         if not (total or remark) or row[0] in above.tolist():
             break

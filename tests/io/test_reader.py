@@ -92,3 +92,23 @@ def test_one_persons_two_batches_stay_one_worker(write):
 def test_long_and_wide_arguments_do_not_mix(cases):
     with pytest.raises(ValueError, match="one kind"):
         hb.read_answers(cases / "long.csv", answer="answer", rows="worker")
+
+
+def test_an_answer_key_and_a_majority_column_are_not_workers(write):
+    answers = hb.read_answers(write("worker,Q1,Q2\nKEY,A,B\nann,A,C\n"))
+    assert (answers.workers.tolist(), answers.gold, answers.set_aside) == (
+        ["ann"],
+        None,
+        {"in the answer key": 2},
+    )
+    assert hb.read_answers(write("no,coder1,coder2,majority\n1,1,1,1\n2,2,2,2\n")).n_workers == 2
+
+
+def test_an_id_column_is_the_question_only_if_it_repeats(write):
+    assert hb.read_answers(write("id,annotator,label\n1,a,x\n1,b,x\n")).n_questions == 1
+    with pytest.raises(ValueError, match="question="):
+        hb.read_answers(write("id,photo,annotator,label\n1,p,a,x\n2,p,b,x\n"))
+
+
+def test_workers_that_differ_in_case_are_pointed_out(write):
+    assert "kept apart: 'Ann', 'ann'" in repr(hb.read_answers(write("item,rater,label\n1,Ann,x\n2,ann,y\n")))
