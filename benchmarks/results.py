@@ -1,4 +1,4 @@
-"""`python -m benchmarks.results [MODEL ...]`: each table, plot and report on the facts set, against its fit."""
+"""`python -m benchmarks.results [MODEL ...]`: tables, plots and the report on facts, against the fit."""
 
 import io
 import sys

@@ -79,7 +79,7 @@ def _flags(fit: Fit) -> Section:
     shown = flags.set_index("worker")[["flag", "n_answers", "p_value", "evidence"]]
     return Section(
         "Flags",
-        "A flag is a reason to look, and no proof: an honest novice guesses too. About one in twenty is false.",
+        "A flag is a reason to look, not proof: an honest novice guesses too. About 1 in 20 is false.",
         tables=[table(shown, "Workers who guess, lean to one label or copy", "hb.workers.flags(fit)")],
     )
 

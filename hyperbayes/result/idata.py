@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import xarray as xr
@@ -12,6 +12,17 @@ from hyperbayes.result.tables import described
 
 if TYPE_CHECKING:
     from hyperbayes.result.fit import Fit
+
+
+def _coordinate(ids: Any) -> np.ndarray:
+    """The ids themselves, or as text if they mix types that cannot be sorted: ArviZ's plots sort them."""
+    values = np.asarray(ids)
+    try:
+        np.sort(values)
+    except TypeError:
+        texts = [str(value) for value in values]
+        return np.array(texts if len(set(texts)) == len(texts) else [repr(value) for value in values], object)
+    return values
 
 
 def data_tree(fit: Fit) -> xr.DataTree:
@@ -26,7 +37,7 @@ def data_tree(fit: Fit) -> xr.DataTree:
 
     def group(values: dict[str, tuple[tuple[str, ...], Floats]], stride: int = 1) -> xr.Dataset:
         chains, length = next(iter(values.values()))[1].shape[:2]
-        used = {dim: np.asarray(coords[dim]) for dims, _ in values.values() for dim in dims}
+        used = {dim: _coordinate(coords[dim]) for dims, _ in values.values() for dim in dims}
         return xr.Dataset(
             {name: (("chain", "draw", *dims), value) for name, (dims, value) in values.items()},
             coords={"chain": np.arange(chains), "draw": np.arange(length) * stride, **used},

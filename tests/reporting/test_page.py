@@ -117,7 +117,6 @@ def test_flags_prevalence_and_a_failed_check_are_shown(tmp_path):
     page = written(hb.fit(answers, hb.DawidSkene(), method="map"), tmp_path)
     assert ["d", "leans"] in [row[:2] for row in page.table("worker", "flag")]
     assert float(page.table("choice", "prevalence")[0][1]) == pytest.approx(0.5, abs=0.02)
-    assert "fails to reproduce" not in page.text
     sure_of_guessing = hb.OneCoin(ability=hb.Prior("Beta", alpha=1000, beta=1000))
     assert (
         "fails to reproduce: agreement"
@@ -138,6 +137,7 @@ def test_a_fit_that_did_not_converge_says_so(page, crowd, tmp_path):
         hasty = hb.fit(crowd.answers, hb.GLAD(), draws=5, progress=False)
     assert "did not converge" in written(hasty, tmp_path).text
     assert "did not converge" not in page.text
+    assert "reproduces every statistic" in page.text
 
 
 def test_a_long_table_keeps_the_most_doubtful_and_counts_the_rest(fit, tmp_path, monkeypatch):
