@@ -19,10 +19,11 @@ from hyperbayes.codes import Codes, Floats, Ints
 from hyperbayes.posterior import checked, spans
 from hyperbayes.result import Fit
 from hyperbayes.workers.overlap import FEWEST_SHARED, most_alike
-from hyperbayes.workers.significance import adjusted, check_level
+from hyperbayes.workers.significance import adjusted, at_most, check_level
 
 _MOST_SHARED = 1000  # of a pair's questions that the test reads
-_MISLED = 0.1  # how often everyone else may be wrong together
+_MISLED = 0.03  # how often everyone else may be wrong together
+_CORRELATION = 0.15  # among their errors, so that many weak witnesses never add up to a strong one
 
 
 class _Pair(NamedTuple):
@@ -132,6 +133,7 @@ class _Witnesses:
         slots, slot_owner = spans(codes.slot_start, questions)
         start = np.cumsum(codes.n_listed[questions]) - codes.n_listed[questions]
         said = np.bincount(start[owner] + codes.choice[rows], self.weight[rows] * ~close[worker], len(slots))
+        said /= 1 + _CORRELATION * np.maximum(np.bincount(owner, ~close[worker]) - 1, 0)[slot_owner]
         true = _normalised(self.log_prior[slots] + said, start, slot_owner)
         doubt = np.where(self.settled[questions], 1e-6, _MISLED)[slot_owner]
         true = (1 - doubt) * true + doubt * _normalised(
@@ -163,6 +165,9 @@ def _test(pairs: list[tuple[int, _Pair]]) -> Floats:
     agreement, expected, errors = (
         np.add.reduceat([data.same, independent, data.same * (1 - right)], start, 1) / n
     )
+    # Two who always give the same label agree without copying, so the agreement itself must be a surprise too.
+    by_luck = at_most(n * (1 - agreement), n, np.clip(1 - expected, 0, 1))
+    p_value = np.maximum(p_value, by_luck)
     return np.column_stack([n_shared, agreement, expected, errors * n_shared, rate, p_value])
 
 

@@ -22,7 +22,7 @@ class Alike(NamedTuple):
     pairs: Ints
     """(pairs, 2) each worker with their few closest partners, the lower position first."""
     n_twins: Ints
-    """(W,) how many others disagree with a worker at under a third of the usual rate."""
+    """(W,) how many others disagree with a worker at under a third of the usual rate, and not by luck."""
     n_compared: int
     """How many pairs share enough questions."""
 
@@ -41,12 +41,13 @@ def most_alike(codes: Codes) -> Alike:
     for a, b, shared, same in _compared(busy):
         n_compared += len(a)
         differ = 1 - same / shared
-        n_twins += np.bincount(a[differ < usual / 3], minlength=codes.n_workers)
         close = differ < min(0.75 * usual, 0.3)
         a, b = a[close], b[close]
         surprise = shared[close] * (
             special.rel_entr(differ[close], usual) + special.rel_entr(1 - differ[close], 1 - usual)
         )
+        twins = (differ[close] < usual / 3) & (surprise > 2 * np.log(codes.n_workers))
+        n_twins += np.bincount(a[twins], minlength=codes.n_workers)
         # By how few disagreements they have for their overlap; then by how far that is beyond luck.
         for score in ((shared - same + 1)[close] / (shared[close] + 2), -surprise):
             order = np.lexsort((score, a))

@@ -5,6 +5,7 @@ from __future__ import annotations
 from numbers import Real
 
 import numpy as np
+from scipy import special
 
 from hyperbayes.codes import Floats
 
@@ -23,3 +24,8 @@ def adjusted(p_values: Floats, n_tests: int) -> Floats:
     order = np.argsort(p_values)
     scaled = p_values[order] * n_tests / np.arange(1, len(order) + 1)
     return np.minimum(np.minimum.accumulate(scaled[::-1])[::-1], 1)[np.argsort(order)]
+
+
+def at_most(k: Floats, n: np.ndarray, p: Floats) -> Floats:
+    """The binomial P(X <= k), for a k that need not be whole."""
+    return np.where(k < n, special.betainc(np.maximum(n - k, 1e-9), k + 1, 1 - p), 1.0)

@@ -7,14 +7,14 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import sparse, special
+from scipy import sparse
 
 from hyperbayes.answers.limits import few
 from hyperbayes.codes import Floats
 from hyperbayes.posterior import checked
 from hyperbayes.result import Fit
 from hyperbayes.workers.dependence import copying
-from hyperbayes.workers.significance import adjusted, check_level
+from hyperbayes.workers.significance import adjusted, at_most, check_level
 
 _MARGIN = 1 / 3  # of the way from chance to being always right
 _ODDS = 3
@@ -88,7 +88,7 @@ class _Habits:
         workers = np.flatnonzero((self.n > 0) & (self.chance < 1 - 1e-6))
         n, accuracy, chance = self.n[workers], self.accuracy[workers], self.chance[workers]
         below, near = (
-            adjusted(_at_most(n * accuracy, n, chance + margin * (1 - chance)), len(workers))
+            adjusted(at_most(n * accuracy, n, chance + margin * (1 - chance)), len(workers))
             for margin in (0, _MARGIN)
         )
         for i in np.flatnonzero(near <= level):
@@ -107,18 +107,13 @@ class _Habits:
             np.maximum(self.true_share, knows * self.true_share + (1 - knows) * self.blind_share), 1
         )
         large = (self.share * (1 - due) >= _ODDS * due * (1 - self.share)) & (self.share >= 0.1 + 0.9 * due)
-        p_value = adjusted(np.where(large, _at_most(n - self.count, n, 1 - due), 1), self.n_tests)
+        p_value = adjusted(np.where(large, at_most(n - self.count, n, 1 - due), 1), self.n_tests)
         for i in np.flatnonzero(p_value <= level):
             evidence = (
                 f"Favours {few([self.labels[self.label[i]]])}: {self.count[i]:,} of {n[i]:,} answers, "
                 f"where {due[i]:.0%} would be expected."
             )
             yield self.worker[i], "leans", self.share[i], due[i], p_value[i], evidence
-
-
-def _at_most(k: Floats, n: np.ndarray, p: Floats) -> Floats:
-    """The binomial P(X <= k), for a k that need not be whole."""
-    return np.where(k < n, special.betainc(np.maximum(n - k, 1e-9), k + 1, 1 - p), 1.0)
 
 
 def _copiers(fit: Fit, level: float) -> Iterator[Row]:
