@@ -14,6 +14,7 @@ from hyperbayes.priors import Prior
 
 MAX_ENTRIES = 50_000_000
 """The most entries that the workers' matrices may have together."""
+MAX_CONCENTRATION = 1e9
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)
@@ -92,7 +93,12 @@ def dirichlet_prior(given: Any, name: str) -> Prior:
             f"{name} takes concentrations in the order of answers.labels, and would ignore this table's own "
             "labels. Put it in that order and pass table.to_numpy()."
         )
-    return Prior.of(given, name, "simplex")
+    prior = Prior.of(given, name, "simplex")
+    if (largest := np.max(prior.parameters["a"])) > MAX_CONCENTRATION:
+        raise ValueError(
+            f"The concentrations of {name} must be at most 1e9; got {largest:g}. Scale them down."
+        )
+    return prior
 
 
 def concentrations(prior: Prior, name: str, shape: tuple[int, ...]) -> Floats:

@@ -12,6 +12,7 @@ import numpy as np
 from hyperbayes.answers import Answers
 from hyperbayes.codes import Codes, Floats
 from hyperbayes.models.confusion import (
+    MAX_CONCENTRATION,
     ConfusionModel,
     concentrations,
     declare_dirichlet,
@@ -36,9 +37,9 @@ class DiagonalPrior:
 
     def __post_init__(self) -> None:
         for name, mass in vars(self).items():
-            if not (isinstance(mass, Real) and 0 < float(mass) < np.inf):
+            if not (isinstance(mass, Real) and 0 < float(mass) <= MAX_CONCENTRATION):
                 raise ValueError(
-                    f"{name} must be a number above zero; got {mass!r}. For a vanishing prior, use 1e-9."
+                    f"{name} must be above zero and at most 1e9; got {mass!r}. For a vanishing prior, use 1e-9."
                 )
 
     def matrix(self, n_classes: int) -> Floats:

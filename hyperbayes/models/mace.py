@@ -68,8 +68,9 @@ class MACE(GenerativeModel):
     def check(self, codes: Codes) -> None:
         super().check(codes)
         k, sizes = codes.max_choices, len(np.unique(codes.n_listed))
+        cells = min(codes.n_answers, codes.n_workers * sizes * k)
         refuse_too_large(
-            self, codes, k * max(codes.n_workers, min(codes.n_answers, codes.n_workers * sizes * k))
+            self, codes, k * max(codes.n_workers, cells, 0 if codes.shared else codes.n_questions)
         )
         self.guess_counts(k)
 

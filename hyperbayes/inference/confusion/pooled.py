@@ -14,6 +14,8 @@ from hyperbayes.inference.confusion.rows import Counts, counts_of, draw_paramete
 from hyperbayes.inference.confusion.truth import LEAST, draw_votes, sweep
 from hyperbayes.inference.confusion.walk import Walk
 from hyperbayes.inference.jit import kernel
+from hyperbayes.models.base import pick
+from hyperbayes.models.dawid_skene import DiagonalPrior
 from hyperbayes.models.confusion import expected_accuracy, gold_shares
 from hyperbayes.models.pooled_dawid_skene import SCALARS, PooledDawidSkene
 
@@ -28,6 +30,10 @@ class PooledEngine:
         self.data, self.gold = lay_out(codes, model.subtypes), gold_shares(codes)
         classes, share = model.prior_counts(codes.max_choices)
         self.class_prior, self.subtype_prior = np.maximum(classes, LEAST), max(share, LEAST)
+        self.guided = None
+        if not codes.allowed.all():  # gold may overturn the votes, so chains start from plain Dawid-Skene
+            rows = DiagonalPrior().matrix(codes.max_choices).repeat(model.subtypes, axis=0)
+            self.guided = find_mode(self.data, rows, self.class_prior, self.subtype_prior).by_state
 
     @staticmethod
     def handles(model: PooledDawidSkene) -> bool:
@@ -106,7 +112,11 @@ class _Chain(Walk):
         concentration, _, skill = _START
         rows = (skill * np.eye(k) + (1 - skill) / k).repeat(subtypes, axis=0)
         self.population = Population(rows, np.array(_START), np.array(_priors(engine.model)))
-        state = draw_votes(self.data, rng)
+        state = (
+            draw_votes(self.data, rng)
+            if engine.guided is None
+            else pick(engine.guided, rng).astype(np.uint32)
+        )
         self.counts = counts_of(
             self.data, state, concentration * rows, engine.class_prior, engine.subtype_prior
         )

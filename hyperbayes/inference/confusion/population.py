@@ -14,7 +14,7 @@ from hyperbayes.codes import Floats
 from hyperbayes.inference.confusion.layout import Layout
 from hyperbayes.inference.confusion.rows import Counts, recount
 from hyperbayes.inference.confusion.truth import LEAST
-from hyperbayes.inference.confusion.variates import draw_rows, log_gamma, new_key, uniform
+from hyperbayes.inference.confusion.variates import draw_rows, log_gamma, log_rising, new_key, uniform
 from hyperbayes.inference.fastmath import exp, log
 from hyperbayes.inference.jit import inline, kernel
 from hyperbayes.priors import Prior
@@ -52,11 +52,6 @@ def coefficients(prior: Prior, unit: bool) -> tuple[float, float, float] | None:
 
 
 @inline
-def _log_rising(a: float, n: float) -> float:
-    return log_gamma(a + n) - log_gamma(a)
-
-
-@inline
 def _put(terms: Floats, i: int, power: float, slope: float, offset: float, length: float) -> int:
     """Record the factor rising(slope · x + offset, length) ** power of the likelihood of x."""
     terms[0, i], terms[1, i], terms[2, i], terms[3, i] = power, slope, offset, length
@@ -71,7 +66,7 @@ def _log_density(u: float, terms: Floats, n: int, prior: Floats, unit: bool) -> 
     total = prior[0] * u - prior[1] * (log(1.0 + exp(u)) if unit else x) - prior[2] * u * u
     power, slope, offset, length = terms[0], terms[1], terms[2], terms[3]
     for i in range(n):
-        total += power[i] * _log_rising(slope[i] * x + offset[i], length[i])
+        total += power[i] * log_rising(slope[i] * x + offset[i], length[i])
     return total
 
 
@@ -182,7 +177,7 @@ def _trade(data: Layout, counts: Counts, tables: Floats, scalars: Floats, rng: n
             size += counts.sizes[i]
         for state, sign in ((leaves, -1.0), (arrives, 1.0)):
             held = size - counts.sizes[leaves] + counts.sizes[state]
-            gain += sign * (_log_rising(on, tables[state, c]) - _log_rising(off, tables[state, c]))
+            gain += sign * (log_rising(on, tables[state, c]) - log_rising(off, tables[state, c]))
             gain += sign * (
                 log_gamma(held + counts.class_prior[c]) - log_gamma(held + m * counts.subtype_prior)
             )

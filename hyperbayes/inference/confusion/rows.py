@@ -146,7 +146,7 @@ class RowMode(NamedTuple):
 def find_mode(
     data: Layout, row_prior: Floats, class_prior: Floats, subtype_prior: float, start: Floats | None = None
 ) -> RowMode:
-    """EM from `start`, (cells + 1, width) expected answers then questions, or else from vote shares.
+    """EM from `start`, (cells + 1, width) expected answers then questions, or else from votes and gold.
 
     Every Dirichlet gets counts plus prior, so that no probability is zero.
     """
@@ -163,16 +163,25 @@ def find_mode(
         height += expect(data, table, prior, new[:-1], new[-1], by_state)
         return new.ravel(), height
 
-    if start is None:
-        start = np.zeros(shape)
-        count_votes(data, start[:-1], start[-1])
-    counts, converged, iterations = climb(step, start.ravel())
+    climbs = [climb(step, counts.ravel()) for counts in (_starts(data, n) if start is None else [start])]
+    counts, converged, iterations = max(climbs, key=lambda end: step(end[0])[1]) if climbs[1:] else climbs[0]
     step(counts)
     add_prior(data, counts.reshape(shape)[:-1], row_prior, table, totals)
     rows = np.empty((workers, n, k))
     spread(data, table, row_prior, 0, workers, rows.ravel())
     rows /= totals[:, :n, None]
     return RowMode(prevalence, share.reshape(k, -1), rows, by_state, converged, iterations)
+
+
+def _starts(data: Layout, n_states: int) -> list[Floats]:
+    """The counts that vote shares imply, and those of the gold questions alone, which may overturn the votes."""
+    starts, gold = [data], data.last - data.first < n_states
+    if gold.any():
+        starts.append(data._replace(first=data.first * gold, last=data.last * gold))
+    counts = np.zeros((len(starts), len(data.cell_choice) + 1, data.width))
+    for start, found in zip(starts, counts, strict=True):
+        count_votes(start, found[:-1], found[-1])
+    return list(counts)
 
 
 @kernel

@@ -82,3 +82,9 @@ def log_gamma(x: float) -> float:
     series = (1 / 12 - r * (1 / 360 - r * (1 / 1260 - r * (1 / 1680 - r / 1188)))) / y
     steps = x * (x + 1.0) * (x + 2.0) * (x + 3.0) * (x + 4.0) * (x + 5.0)
     return (y - 0.5) * log(y) - y + 0.5 * math.log(2 * math.pi) + series - log(steps)
+
+
+@inline
+def log_rising(a: float, n: float) -> float:
+    """log of a (a + 1) ... (a + n - 1)."""
+    return log_gamma(a + n) - log_gamma(a)
