@@ -55,10 +55,15 @@ def check(result: Any, statistic: str | None = None, *, ax: Axes | None = None) 
     return ax
 
 
-def _overview(result: Any, ax: Axes | None) -> Axes:
-    table, spread = result.table, result.replicated.std(ddof=0)
+def standardised(result: Any) -> pd.DataFrame:
+    """A check's observed values and intervals, in standard deviations of the simulations from their mean."""
     # Simulations that never vary still need a scale on which to show an observed value that differs.
-    scaled = table.sub(table["expected"], axis=0).div(spread.clip(lower=1e-3), axis=0)
+    spread = result.replicated.std(ddof=0).clip(lower=1e-3)
+    return result.table.drop(columns="p_value").sub(result.table["expected"], axis=0).div(spread, axis=0)
+
+
+def _overview(result: Any, ax: Axes | None) -> Axes:
+    table, scaled = result.table, standardised(result)
     scaled.index = [
         f"{name.replace('_', ' ')}: {row.observed:.3f} against {row.expected:.3f}"
         for name, row in table.iterrows()

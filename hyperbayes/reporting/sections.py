@@ -10,11 +10,13 @@ import pandas as pd
 
 from hyperbayes import checks, plot, scoring, workers
 from hyperbayes.answers import summary as answers_summary
+from hyperbayes.plot.predictive import standardised
 from hyperbayes.plot.style import height_for
+from hyperbayes.posterior import affordable
 from hyperbayes.reporting.parts import Picture, Table, picture, table
 from hyperbayes.result import Fit, summary, tables
 
-_SIMULATIONS = 100
+_MISFIT = 2.5  # standard deviations
 
 
 class Section(NamedTuple):
@@ -71,7 +73,10 @@ def _workers(fit: Fit, truth: scoring.Truth | None) -> Section:
 
 
 def _flags(fit: Fit) -> Section:
-    flags = workers.flags(fit)
+    try:
+        flags = workers.flags(fit)
+    except ValueError as reason:  # too many workers to compare
+        return Section("Flags", f"Workers were not screened. {reason}")
     if flags.empty:
         return Section(
             "Flags", "Nobody stands out as guessing, leaning to one label or copying another worker."
@@ -119,18 +124,19 @@ def _answers(fit: Fit) -> Section:
 
 
 def _check(fit: Fit) -> Section:
+    draws = affordable(5e6, fit.codes.n_answers * fit.codes.max_choices, 30, 100)
     try:
-        result = checks.posterior_predictive(fit, draws=_SIMULATIONS)
+        result = checks.posterior_predictive(fit, draws=draws)
     except ValueError as reason:  # no likelihood, or no overlap
         return Section("Check", f"There is no predictive check. {reason}")
-    odd = result.table.index[(result.table["p_value"] - 0.5).abs() > 0.48].str.replace("_", " ")
+    odd = result.table.index[standardised(result)["observed"].abs() > _MISFIT].str.replace("_", " ")
     verdict = (
         f"It fails to reproduce: {', '.join(odd)}." if len(odd) else "It reproduces every statistic below."
     )
     caption = "A cross outside its interval marks a feature of the answers that the model seldom produces."
     return Section(
         "Check",
-        f"The model answered the same questions {_SIMULATIONS} times over, and its answers were compared "
+        f"The model answered the same questions {draws} times over, and its answers were compared "
         f"with {result.n_answers:,} real ones. {verdict}",
         pictures=[picture(caption, (8, 3.4), lambda ax: plot.check(result, ax=ax))],
     )
