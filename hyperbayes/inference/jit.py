@@ -63,7 +63,8 @@ class _Notice(event.Listener):
     said = False
 
     def on_start(self, compilation: event.Event) -> None:
-        if not self.said and compilation.data["dispatcher"].py_func.__module__.startswith("hyperbayes."):
+        module = compilation.data["dispatcher"].py_func.__module__ or ""  # PyTensor's functions have none
+        if not self.said and module.startswith("hyperbayes."):
             self.said = True
             logging.getLogger("hyperbayes").warning(
                 "hyperbayes is compiling its kernels for this machine. This happens once, and later fits skip it."

@@ -53,7 +53,11 @@ def sample(
     probabilities = np.array(
         [sum(model.truth_probabilities(_at(draws, c, i), codes) for i in spaced) for c in range(chains)]
     )
-    stats = {str(name): value.to_numpy() for name, value in idata.sample_stats.items() if value.ndim == 2}
+    stats = {
+        str(name): value.to_numpy()
+        for name, value in idata.sample_stats.items()
+        if value.ndim == 2 and value.dtype.kind in "biuf"
+    }
     return _estimate(model, codes, rule, draws, probabilities / len(spaced), stats)
 
 

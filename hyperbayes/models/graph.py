@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
@@ -21,6 +22,8 @@ def build_graph(model: GenerativeModel, codes: Codes, coords: Mapping[str, Any])
     Answers to a question are dependent once its truth is summed out, so they cannot be separate observations.
     """
     model.check(codes)
+    # Simulation runs in NumPy by design, which PyTensor would remark on at every predictive call.
+    warnings.filterwarnings("ignore", "Numba will use object mode to run CustomDist_answer_rv")
     with pm.Model(coords={**coords, "response": np.arange(codes.n_answers)}) as graph:
         variables = model.declare(codes)
         ranks = [value.ndim for value in variables.values()]

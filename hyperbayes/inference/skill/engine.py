@@ -14,8 +14,6 @@ from hyperbayes.inference.skill.layout import Arranged
 from hyperbayes.inference.skill.sampler import FEW_LEAPS, MOST_LEAPS, SkillChain
 from hyperbayes.models.skill import Role, SkillModel
 
-_MAX_OPTIMISER_STEPS = 5000
-
 
 def _roles(model: SkillModel) -> tuple[Role | None, ...]:
     return model.link.ability, model.link.log_slope, model.link.difficulty
@@ -80,7 +78,7 @@ class SkillEngine:
         )
 
     def mode(self, rng: np.random.Generator) -> Mode:
-        from scipy.optimize import minimize
+        from hyperbayes.inference.optimise import minimise  # SciPy's optimisers are slow to import
 
         layout, work, scale = self._arranged.layout, self._work(jacobian=False), self._scale
         gradient = np.empty_like(scale)
@@ -88,8 +86,7 @@ class SkillEngine:
         def objective(scaled: Floats) -> tuple[float, Floats]:
             return -log_posterior(layout, work, scaled * scale, gradient, VALUE | GRADIENT), -scale * gradient
 
-        options = {"maxiter": _MAX_OPTIMISER_STEPS, "maxcor": 5, "ftol": 1e-9, "gtol": 1e-3}
-        found = minimize(objective, self._centre / scale, jac=True, method="L-BFGS-B", options=options)
+        found = minimise(objective, self._centre / scale)
         values = found.x * scale
         log_posterior(layout, work, values, gradient, COUNTS)
         named = self._name(values, work.n_right)

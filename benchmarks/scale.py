@@ -1,0 +1,128 @@
+"""Memory on large data, the growth of a sweep's cost, and start-up. Each measurement has a new process.
+
+python -m benchmarks.scale [--only memory sweeps start-up]
+"""
+
+from __future__ import annotations
+
+import argparse
+import os
+import resource
+import subprocess
+import sys
+import tempfile
+import time
+import warnings
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
+
+import numpy as np
+import pandas as pd
+
+import hyperbayes as hb
+from hyperbayes.inference.engines import engine_for
+
+MODELS = ("GLAD", "DARE", "DawidSkene", "Crowd")
+_OURS = """
+import hyperbayes as hb
+hb.fit(hb.datasets.load('medicine').answers.to_frame(), hb.{}(), progress=False).workers
+"""
+_PLAIN = """
+import sys, numpy as np, pymc as pm
+from models.dare import dare
+pm.sample(model=dare(*np.load(sys.argv[1]), K=4), quiet=True)
+"""
+
+
+def crowd(n_answers: int) -> pd.DataFrame:
+    """Five answers a question, four classes, and 500 answers a worker."""
+    rng = np.random.default_rng(0)
+    question = np.repeat(np.arange(n_answers // 5), 5)
+    worker = rng.integers(n_answers // 500, size=n_answers)
+    wrong = rng.random(n_answers) > rng.beta(7, 3, n_answers // 500)[worker]
+    answer = (rng.integers(4, size=n_answers // 5)[question] + wrong * rng.integers(1, 4, n_answers)) % 4
+    return pd.DataFrame({"question": question, "worker": worker, "answer": answer})
+
+
+def _peak(model: str, method: str, n_answers: int) -> str:
+    frame, start = crowd(n_answers), time.perf_counter()
+    with warnings.catch_warnings(action="ignore", category=hb.ConvergenceWarning):
+        fit = hb.fit(frame, getattr(hb, model)(), method=method, progress=False)
+    _ = fit.labels, fit.workers, fit.questions
+    gigabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (
+        1e9 if sys.platform == "darwin" else 1e6
+    )
+    return f"{gigabytes:.2f} GB at the peak, {time.perf_counter() - start:.0f} s. {fit.diagnostics}"
+
+
+def memory() -> None:
+    runs = [
+        *((model, "map", 10**7) for model in MODELS),
+        ("DawidSkene", "mcmc", 10**6),
+        ("GLAD", "mcmc", 10**6),
+    ]
+    for model, method, n_answers in runs:
+        with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+            print(
+                f"{model}, {method}, {n_answers:,} answers:",
+                pool.submit(_peak, model, method, n_answers).result(),
+            )
+
+
+def sweeps() -> None:
+    """An iteration of a skill model takes as many passes over the answers as its tuning asks, so a pass is timed."""
+    for model in MODELS:
+        costs = []
+        for n_answers in (10**4, 10**5, 10**6):
+            engine = engine_for(getattr(hb, model)(), hb.Answers.from_long(crowd(n_answers)).codes)
+            chain = engine.chain(np.random.default_rng(0))
+            step = (
+                (lambda c=chain: c.advance(0))
+                if model in ("GLAD", "DARE")
+                else (lambda c=chain: c.sample(1, 1))
+            )
+            times = []
+            for _ in range(12):
+                start = time.perf_counter()
+                step()
+                times.append(time.perf_counter() - start)
+            costs.append(np.median(times[2:]))
+        print(
+            f"{model}: ten times the answers costs {costs[1] / costs[0]:.1f}, then {costs[2] / costs[1]:.1f} times"
+        )
+
+
+def _wall(*arguments: str, **environment: str) -> float:
+    start = time.perf_counter()
+    subprocess.run(
+        [sys.executable, "-c", *arguments], env=os.environ | environment, check=True, capture_output=True
+    )
+    return time.perf_counter() - start
+
+
+def start_up() -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        for model in MODELS[1:]:
+            cold, warm = (_wall(_OURS.format(model), NUMBA_CACHE_DIR=f"{folder}/{model}") for _ in range(2))
+            print(f"{model}: {cold - warm:.1f} s of compilation, then {warm:.1f} s to import and fit a quiz")
+        codes = hb.datasets.load("medicine").answers.codes
+        np.save(f"{folder}/quiz.npy", [codes.question, codes.worker, codes.choice])
+        plain = min(_wall(_PLAIN, f"{folder}/quiz.npy") for _ in range(2))
+        ours = _wall(_OURS.format("DARE"), NUMBA_CACHE_DIR=f"{folder}/DARE")
+        print(
+            f"DARE in a new process: {ours:.1f} s, which is {ours / plain:.2f} of plain PyMC's {plain:.1f} s"
+        )
+
+
+def main(arguments: list[str] | None = None) -> None:
+    parts = {"memory": memory, "sweeps": sweeps, "start-up": start_up}
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("--only", nargs="+", choices=parts, default=list(parts))
+    for name in parser.parse_args(arguments).only:
+        parts[name]()
+
+
+if __name__ == "__main__":
+    main()
