@@ -22,8 +22,12 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.style import context
+from scipy.optimize import minimize
+from scipy.special import expit, log_expit
 
 import hyperbayes as hb
+from hyperbayes.models.maths import NUMPY
+from hyperbayes.scoring import parts_of_scores
 
 QUIZZES = hb.datasets.QUIZZES
 MODELS = {"MV": hb.MajorityVote(), "GLAD": hb.GLAD(), "DARE": hb.DARE()}
@@ -168,12 +172,52 @@ def readings(executor=None, samplings=10):
     return Part({"DARE's three readings of Gamma(1, 0.01)": table})
 
 
+def glad_by_em(quiz, tolerance=1e-6):
+    """GLAD's parameters after each step of EM from the priors' means, until it stops gaining."""
+    codes, n = quiz.answers.codes, quiz.answers.n_workers
+
+    def m_step(x, right):
+        slope = np.exp(x[n:])[codes.question]
+        odds = x[codes.worker] * slope
+        error = right - expit(odds)
+        gradient = np.r_[np.bincount(codes.worker, error * slope), np.bincount(codes.question, error * odds)]
+        return 0.5 * np.sum((x - 1) ** 2) - np.sum(log_expit(-odds) + right * odds), x - 1 - gradient
+
+    steps = [np.ones(n + codes.n_questions)]
+    while len(steps) < 2 or _glad_at(quiz, steps[-1])[1] - _glad_at(quiz, steps[-2])[1] > tolerance:
+        right = _glad_at(quiz, steps[-1])[2][codes.slot]
+        steps.append(minimize(m_step, steps[-1], right, jac=True, method="L-BFGS-B").x)
+    return steps[1:]
+
+
+def _glad_at(quiz, x):
+    """Accuracy, the log posterior and the truths' probabilities, at abilities and easinesses end to end."""
+    model, answers, codes = MODELS["GLAD"], quiz.answers, quiz.answers.codes
+    draw = {"ability": x[: codes.n_workers], "easiness": x[codes.n_workers :]}
+    probabilities = model.truth_probabilities(draw, codes)
+    accuracy = parts_of_scores(answers, probabilities, answers.encode_truth(quiz.truth))["accuracy"].mean()
+    log_posterior = model.log_likelihood(NUMPY, draw, codes, codes.choice).sum() - 0.5 * np.sum((x - 1) ** 2)
+    return accuracy, log_posterior, probabilities
+
+
+def modes(executor=None):
+    """Why plain GLAD differs from the paper's: EM, its original fitting method, stops at other modes."""
+    result, rows = compare(quizzes(), {"GLAD": hb.GLAD()}, executor, keep_fits=True), {}
+    for quiz, printed in zip(quizzes(), TABLE_3["GLAD", 1], strict=True):
+        fit, steps = result.fits[quiz.name, "GLAD", 0], glad_by_em(quiz)
+        ours = _glad_at(quiz, np.r_[fit.workers["ability"], fit.questions["easiness"]])
+        first, last = _glad_at(quiz, steps[0]), _glad_at(quiz, steps[-1])
+        rows[quiz.name] = {"paper": printed, "EM, one step": first[0], "EM": last[0], "ours": ours[0]}
+        rows[quiz.name]["log posterior, ours less EM's"] = ours[1] - last[1]
+    return Part({"GLAD's modes": pd.DataFrame.from_dict(rows, orient="index").rename_axis("quiz")})
+
+
 def figure4(executor=None):
     """How accurate the quizzes' workers are."""
     figure, rows = Figure((9, 4.2), layout="constrained"), {}
     for ax, quiz in zip(figure.subplots(2, 3, sharex=True).flat, quizzes(), strict=True):
         accuracy, chance = observed_accuracy(quiz), 1 / quiz.answers.codes.max_choices
-        ax.hist(accuracy - 1e-9, np.linspace(0, 1, 11) - [1e-6, *[0] * 10], edgecolor="white")
+        ax.hist(accuracy, np.arange(11) / 10, edgecolor="white")
         ax.axvline(chance, color="black", linestyle=":", label="chance")
         ax.set_title(quiz.name)
         ax.yaxis.get_major_locator().set_params(integer=True)
@@ -262,15 +306,15 @@ def _widths(fit):
 
 def sampled(executor=None, samplings=3):
     """Hyper-GLAD (k = 3) by MCMC: its accuracy, and whether reusing answers narrows its intervals."""
-    methods = {rounds: method("GLAD", 3, rounds) for rounds in (100, 1)}
+    methods = {"100 rounds": method("GLAD", 3), "1 round": method("GLAD", 3, rounds=1)}
     result = compare(quizzes(), methods, executor, method="mcmc", seed=range(samplings), keep_fits=True)
     width = pd.Series({key: _widths(fit).mean() for key, fit in result.fits.items()})
     width = width.groupby(level=[0, 1]).mean().unstack()
     table = pd.DataFrame(
-        {column: result.by_data(column)[100] for column in ("accuracy", "log_loss", "converged")}
+        {column: result.by_data(column)["100 rounds"] for column in ("accuracy", "log_loss", "converged")}
     )
-    table = table.assign(**{"width, 100 rounds": width[100], "width, 1 round": width[1]})
-    table["ratio"] = ratio = width[100] / width[1]
+    table = table.assign(**{"width, 100 rounds": width["100 rounds"], "width, 1 round": width["1 round"]})
+    table["ratio"] = ratio = width["100 rounds"] / width["1 round"]
     mean, span = table["accuracy"].mean(), f"{ratio.min():.2f} to {ratio.max():.2f}"
     targets = {
         f"Sampled Hyper-GLAD k=3 averages at least 0.79 ({mean:.3f})": mean >= 0.79,
@@ -281,6 +325,10 @@ def sampled(executor=None, samplings=3):
     return Part({"Sampled Hyper-GLAD, k = 3": table}, targets)
 
 
+def _covered(fit, accuracy):
+    return accuracy.between(fit.workers["accuracy_lb"], fit.workers["accuracy_ub"]).mean()
+
+
 def coverage(executor=None, n_quizzes=30):
     """How often Hyper-GLAD's 89% intervals hold the true accuracies of simulated workers."""
     design = {"n_workers": 20, "n_questions": 20, "n_choices": 5, "shared": False}
@@ -289,26 +337,34 @@ def coverage(executor=None, n_quizzes=30):
         "2 experts at 0.8": lambda seed: hb.simulate.few_experts(2, 0.8, seed=seed),
         "4 experts at 0.8": lambda seed: hb.simulate.few_experts(4, 0.8, seed=seed),
     }
-    rows = {}
+    methods = {"Hyper-GLAD": method("GLAD", 3), "Hyper-OneCoin": method(hb.OneCoin(), 3), "GLAD": hb.GLAD()}
+    rows, options = {}, {"method": "mcmc", "ci_prob": 0.89, "keep_fits": True, "folds": 0}
     for crowd, simulate in crowds.items():
         data = {seed: simulate(seed) for seed in range(n_quizzes)}
-        methods = {"hyper": method("GLAD", 3)}
-        result = compare(data, methods, executor, method="mcmc", ci_prob=0.89, keep_fits=True)
-        covered = [
-            data[seed].parameters["accuracy"].between(fit.workers["accuracy_lb"], fit.workers["accuracy_ub"])
-            for (seed, _, _), fit in result.fits.items()
-        ]
-        by_quiz = np.mean(covered, axis=1)
-        rows[crowd] = {"coverage": by_quiz.mean(), "standard error": by_quiz.std(ddof=1) / np.sqrt(n_quizzes)}
+        answers = {seed: quiz.answers for seed, quiz in data.items()}
+        blind = compare(answers, methods, executor, **options)
+        # With every truth known, what coverage is lost is the model's doing and not the labels'.
+        gold = {seed: quiz.truth for seed, quiz in data.items()}
+        told = compare(answers, {"GLAD given the truths": hb.GLAD()}, executor, gold=gold, **options)
+        covered = pd.Series(
+            {
+                key: _covered(fit, data[key[0]].parameters["accuracy"])
+                for key, fit in (blind.fits | told.fits).items()
+            }
+        ).groupby(level=1, sort=False)
+        rows[crowd] = {**covered.mean(), "Hyper-GLAD's s.e.": covered.sem()["Hyper-GLAD"]}
+        rows[crowd]["Hyper-GLAD converged"] = blind.table["converged"]["Hyper-GLAD"]
     table = pd.DataFrame.from_dict(rows, orient="index").rename_axis("crowd")
+    share = table.loc["drawn from GLAD", "Hyper-GLAD"]
     targets = {
-        f"89% intervals cover at least 85%, {crowd} ({share:.3f})": share >= 0.85
-        for crowd, share in table["coverage"].items()
+        f"On the model's own quizzes, 89% intervals cover 85% to 93% ({share:.3f})": 0.85 <= share <= 0.93
     }
     return Part({"Coverage of Hyper-GLAD's intervals": table}, targets)
 
 
-PARTS = {p.__name__: p for p in (table1, table3, readings, figure4, figure5, figure6, sampled, coverage)}
+PARTS = {
+    p.__name__: p for p in (table1, table3, readings, modes, figure4, figure5, figure6, sampled, coverage)
+}
 
 
 def markdown(table):

@@ -43,3 +43,9 @@ def test_a_missed_target_fails_the_command(monkeypatch, capsys):
     monkeypatch.setitem(paper.PARTS, "table1", lambda executor: paper.table1(executor, 5, [(6, 1.0)]))
     assert paper.main(["table1"]) == 1
     assert "Target MISSED" in capsys.readouterr().out
+
+
+def test_em_explains_the_papers_glad(real_data):
+    (table,) = paper.modes().tables.values()
+    assert table["EM"].drop("science").tolist() == pytest.approx(table["paper"].drop("science"), abs=0.001)
+    assert table.loc["pokemon", "log posterior, ours less EM's"] > 5
