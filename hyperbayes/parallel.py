@@ -15,7 +15,7 @@ from queue import SimpleQueue
 from typing import Any
 
 import cloudpickle
-from tqdm.auto import tqdm
+from tqdm import tqdm
 
 from .extras import require
 

@@ -88,11 +88,11 @@ class Task:
         """The labels that a worker may give."""
         if self.tagged:
             return bio_tags({tag[2:] for tag in set(chain(*self.y_train)) - {"O"}})
-        return np.unique(np.asarray(self.y_train))
+        return np.unique(_array(self.y_train))
 
     @cached_property
     def _truth(self) -> Ints:
-        labels = list(chain(*self.y_train)) if self.tagged else np.asarray(self.y_train)
+        labels = list(chain(*self.y_train)) if self.tagged else _array(self.y_train)
         return pd.Index(self.classes).get_indexer(labels)
 
     @cached_property
@@ -127,7 +127,7 @@ class Task:
         continues nothing starts an entity.
         """
         if not self.tagged:
-            truth = np.asarray(self.y_test)
+            truth = _array(self.y_test)
             return float(
                 f1_score(truth, predicted, labels=np.unique(truth), average="macro", zero_division=0)
             )
@@ -150,8 +150,14 @@ def take(x: Any, rows: Ints) -> Any:
     return _safe_indexing(x.tocsr() if sparse.issparse(x) else x, rows)
 
 
+def _array(labels: Any) -> np.ndarray:
+    """Numbers held as objects become numbers, or scikit-learn would not take them for classes."""
+    array = np.asarray(labels)
+    return np.array(array.tolist()) if array.dtype == object else array
+
+
 def _check_labels(y: Any, part: str) -> None:
-    labels = np.asarray(y)
+    labels = _array(y)
     if labels.ndim != 1:
         raise ValueError(
             f"y_{part} has shape {labels.shape}, but needs one label an item. "

@@ -16,6 +16,12 @@ def test_macro_f1_is_over_the_classes_of_the_test_set():
     assert task.score(list("acbb")) == pytest.approx((2 / 4 + 2 / 3) / 2)
 
 
+def test_numbers_held_as_objects_are_classes():
+    y = np.array([3, 5], dtype=object)
+    task = Task(np.eye(2), y, np.eye(2), y)
+    assert task.score(task.classes) == 1
+
+
 def test_an_entity_counts_only_when_whole():
     data = tagged("B-PER I-PER O B-LOC", "B-PER O B-LOC I-LOC")
     task = Task(*data, *data)
