@@ -29,8 +29,8 @@ def likelihood_of(fit: Fit, purpose: str) -> GenerativeModel:
     model = checked(fit).model
     if not isinstance(model, GenerativeModel):
         raise ValueError(
-            f"{purpose} needs the probability of each answer, which this fit of {model.name} cannot give. Fit a "
-            "model such as hb.OneCoin(); if this is a saved model of your own, use hb.load(path, model=...)."
+            f"{purpose} needs the probability of each answer, which this fit of {model.name} cannot give. "
+            "Fit a model such as hb.OneCoin(); for a saved model of your own, use hb.load(path, model=...)."
         )
     if np.isfinite(fit.codes.log_unlisted).any():
         raise ValueError(
@@ -85,7 +85,7 @@ def variables_along(fit: Fit, *dims: str) -> list[str]:
 
 
 def thinned(fit: Fit, at_most: int) -> Fit:
-    """The same fit with evenly spaced, complete draws from every chain: `at_most`, but at least one a chain."""
+    """The same fit with evenly spaced, complete draws from every chain: `at_most`, or one a chain."""
     estimate = fit.estimate
     complete = estimate.complete
     chains, length = complete["accuracy"].shape[:2]
@@ -102,7 +102,7 @@ def affordable(budget: float, cost: float, fewest: int, most: int) -> int:
 
 
 def sample_of_questions(codes: Codes, n_answers: int) -> Bools:
-    """(Q,) whole questions with about `n_answers` in all, the same for every fit of the data; or all of them."""
+    """(Q,) whole questions with about `n_answers` in all, or all of them: the same for every fit."""
     order = np.random.default_rng(0).permutation(codes.n_questions)
     sizes = codes.answers_per_question[order]
     chosen = np.empty(codes.n_questions, dtype=bool)
@@ -112,7 +112,7 @@ def sample_of_questions(codes: Codes, n_answers: int) -> Bools:
 
 def gold_choices(codes: Codes) -> Ints:
     """(Q,) the choice that gold fixes, or -1."""
-    ruled_out = codes.question_sum(~codes.allowed * 1) > 0
+    ruled_out = codes.question_sum(~codes.allowed * 1.0) > 0
     return np.where(ruled_out, codes.best_choice(codes.allowed * 1.0), -1)
 
 
@@ -121,7 +121,7 @@ def labels_of(fit: Fit, question: Ints, choice: Ints) -> pd.Index:
     return fit.answers.labels.take(fit.answers.slot_label[fit.codes.slot_start[question] + choice])
 
 
-def summary(fit: Fit, name: str, draws: Floats, ci_prob: float | None) -> dict[str, Floats]:
+def summary(fit: Fit, name: str, draws: np.ndarray, ci_prob: float | None) -> dict[str, Floats]:
     """(draws, ...) -> flat columns of the mean and, if the fit has a posterior, the interval."""
     columns = {name: draws.mean(axis=0, dtype=float).ravel()}
     if fit.estimate.is_sampled:
@@ -135,7 +135,7 @@ def bounds(name: str, draws: Floats, ci_prob: float | None) -> dict[str, Floats]
 
 
 def spans(start: Ints, chosen: Ints) -> tuple[Ints, Ints]:
-    """Every position in `start[i]:start[i + 1]` for each i in `chosen`, and the place in `chosen` that owns it."""
+    """The positions `start[i]:start[i + 1]` for each i in `chosen`, and each one's place in `chosen`."""
     lengths = start[chosen + 1] - start[chosen]
     owner = np.repeat(np.arange(len(chosen)), lengths)
     return np.arange(len(owner)) + (start[chosen] - np.cumsum(lengths) + lengths)[owner], owner

@@ -49,14 +49,15 @@ class Prediction:
 def predict(fit: Fit, answers: Any, *, gold: Any = None, seed: int | None = 0) -> Prediction:
     """Label new answers without fitting again.
 
-    Workers whom the fit knows keep their posterior, and new ones get the population's prior. Every question is
-    taken as new, whatever its id, and its difficulty is averaged over the population's. Each is labelled from
-    its own answers alone: to learn about the workers from the new batch too, fit both batches together.
+    Workers whom the fit knows keep their posterior, and new ones get the population's prior. Every question
+    is taken as new, whatever its id, and its difficulty is averaged over the population's. Each is labelled
+    from its own answers alone: to learn about the workers from the new batch too, fit both batches together.
 
     Parameters
     ----------
     answers
-        `Answers`, or a table with a row for each answer. If the fit's classes are shared, these use the same ones.
+        `Answers`, or a table with a row for each answer. If the fit's classes are shared, these use the same
+        ones.
     gold
         Known truths in the new batch. By default, any that came with it.
 
@@ -93,7 +94,11 @@ def _refuse_priors_by_id(fit: Fit) -> None:
     dims = fit.model.variables(fit.codes)
     for name in (f.name for f in fields(fit.model)):
         prior = getattr(fit.model, name)
-        if isinstance(prior, Prior) and not prior.is_scalar and dims.get(name) in (("worker",), ("question",)):
+        if (
+            isinstance(prior, Prior)
+            and not prior.is_scalar
+            and dims.get(name) in (("worker",), ("question",))
+        ):
             raise ValueError(
                 f"The prior of {name} differs by {dims[name][0]}, so there is none for a new one. "
                 "Fit the old and new answers together."
@@ -109,8 +114,8 @@ def _in_terms_of(fit: Fit, batch: Answers) -> Answers:
     choice = positions(labels, batch.labels)[given]
     if (choice < 0).any():
         raise ValueError(
-            f"The new answers have the labels {few(batch.labels[np.unique(given[choice < 0])])}, and the fit knows "
-            f"only {few(labels, 10)}. Correct them, or fit again with choices= listing every class."
+            f"The new answers have the labels {few(batch.labels[np.unique(given[choice < 0])])}, and the "
+            f"fit knows only {few(labels, 10)}. Correct them, or fit again with choices= listing every class."
         )
     order = np.lexsort((choice, old.worker, old.question))
     sizes = np.full(old.n_questions, len(labels))
@@ -121,7 +126,7 @@ def _in_terms_of(fit: Fit, batch: Answers) -> Answers:
 def _draws(
     fit: Fit, model: GenerativeModel, batch: Answers, known: Ints, rng: np.random.Generator
 ) -> Iterator[Draw]:
-    """Endless posterior draws in random order, with fresh values for the batch's questions and new workers."""
+    """Endless posterior draws in random order, with fresh values for the questions and new workers."""
     dims, complete = model.variables(batch.codes), fit.estimate.complete
     chains, length = complete["accuracy"].shape[:2]
     met = np.flatnonzero(known >= 0)
@@ -153,7 +158,7 @@ def _check_shapes(name: str, learned: Floats, new: Floats) -> None:
 
 
 class _Average:
-    """P(truth) by importance sampling, in which a draw weighs as much as it makes a question's answers likely."""
+    """P(truth) by importance sampling: a draw's weight is the likelihood of the question's answers."""
 
     def __init__(self, codes: Codes) -> None:
         n, self.k = codes.n_questions, codes.max_choices
@@ -181,7 +186,7 @@ class _Average:
 
     @property
     def error(self) -> Floats:
-        """(Q,) of the least certain choice. When a few draws hold all the weight, their agreement proves little."""
+        """(Q,) of the least certain choice. If a few draws hold all the weight, agreement proves little."""
         mean = self.wp / self.w
         variance = (self.wwpp - 2 * mean * self.wwp + mean**2 * self.ww).max(axis=0) / self.w**2
         return np.sqrt(np.maximum(variance, 0) + (self.ww / self.w**2) ** 2 / 4)

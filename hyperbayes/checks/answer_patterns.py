@@ -35,10 +35,10 @@ def patterns(
     Parameters
     ----------
     by
-        "worker": each worker's label in the order of `answers.workers`, as in "x y x", where every question had
-        the same workers. "label": the votes for each class, as in "x:2 y:1". "votes": the sizes of the camps, as
-        in "2-1". "top": the size of the largest camp, as in "2 of 3".
-        By default, the first of these that applies and has few enough patterns to count.
+        "worker": each worker's label in the order of `answers.workers`, as in "x y x", where every question
+        had the same workers. "label": the votes for each class, as in "x:2 y:1". "votes": the sizes of the
+        camps, as in "2-1". "top": the size of the largest camp, as in "2 of 3". By default, the first of
+        these that applies and has few enough patterns to count.
     n
         How many of the commonest patterns, observed or expected, get a row. The rest share the row "(other)".
     draws
@@ -55,7 +55,7 @@ def patterns(
     check_count("n", n)
     reader = _Reader(fit, _kind(codes, by))
     simulated = replicates(model, codes, exactly(fit, draws), np.random.default_rng(seed))
-    # A few simulations join the real answers in naming the patterns, so that one that is expected and absent shows.
+    # A few simulations help to name the patterns, so that one that is expected but absent shows.
     early = list(islice(simulated, 5))
     pool = [codes.choice, *early]
     real, expected = reader.keys(codes.choice), np.concatenate([reader.keys(choice) for choice in early])

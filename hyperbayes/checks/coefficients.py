@@ -19,14 +19,16 @@ Level = Literal["nominal", "ordinal", "interval"]
 def agreement(data: Any, *, level: Level = "nominal", order: Any = None) -> pd.DataFrame:
     """Krippendorff's α, by NLTK, and Fleiss' κ, by statsmodels, on the questions with two answers or more.
 
-    A coefficient that is undefined is NaN, and `note` says why. A worker's repeated answers count as separate ones.
+    A coefficient that is undefined is NaN, and `note` says why. A worker's repeated answers count as separate
+    ones.
 
     Parameters
     ----------
     data
         Answers, or a fit of them.
     level
-        How α weighs a disagreement: all alike, by the labels' ranks, or by their difference. κ is always nominal.
+        How α weighs a disagreement: all alike, by the labels' ranks, or by their difference. κ is always
+        nominal.
     order
         The labels from low to high, for "ordinal" labels that are not numbers.
 

@@ -77,8 +77,8 @@ def scorable(fit: Fit, purpose: str) -> GenerativeModel:
     model = likelihood_of(fit, purpose)
     if fit.first is not None:
         raise ValueError(
-            f"{purpose} is not defined for a fit with hyper questions: its labels come from rewritten data, so "
-            "its draws are no posterior of these answers. Compare it with others against truth, with hb.compare."
+            f"{purpose} is not defined for a fit with hyper questions: its labels come from other data, so "
+            "its draws are no posterior of these answers. Compare it against truth, with hb.compare."
         )
     return model
 
@@ -103,7 +103,7 @@ def _within_limit(fit: Fit, draws: int | None) -> Fit:
     fit = thinned(fit, draws)
     if (size := n * len(fit.estimate.draws["accuracy"]) * fit.estimate.n_draws) > MAX_VALUES:
         raise ValueError(
-            f"A value for each draw and answer makes {size:,}, and the limit is {MAX_VALUES:,}. Lower draws, or "
+            f"Draws times answers makes {size:,}, and the limit is {MAX_VALUES:,}. Lower draws, or "
             "use hb.checks.loo and hb.checks.posterior_predictive, which take a sample of the questions."
         )
     return fit

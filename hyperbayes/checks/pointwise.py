@@ -53,7 +53,7 @@ class Evidence:
     def log_conditional(self, draw: Draw) -> Floats:
         """(n,) log P(answer | the question's other answers)."""
         joint, own = self.tables(draw)
-        # States run down the first axis, where NumPy reduces several times faster than along a short last one.
+        # NumPy reduces down a first axis several times faster than along a short last one.
         without = np.ascontiguousarray((joint[self.owner] - own).T)
         return NUMPY.logsumexp(joint, axis=1)[self.owner] - NUMPY.logsumexp(without, axis=0)
 

@@ -57,7 +57,8 @@ def posterior_predictive(
     - `unanimous`, `margin_mean`, `margin_sd`: the lead of the top choice over the second, as a share of the
       votes. They expose questions that are easier or harder than the model allows.
     - `pair_agreement_sd`: the spread among pairs of workers, which exposes cliques.
-    - `worker_agreement_sd`: the spread of workers' agreement with the rest, the visible side of their accuracy.
+    - `worker_agreement_sd`: the spread of workers' agreement with the rest, the visible side of their
+      accuracy.
     - `commonest_label_share` with shared classes, and `gold_accuracy` with gold.
 
     A MAP fit is simulated at its mode, so its intervals are too narrow. `draws` is 100 to 500 by default.
@@ -104,7 +105,9 @@ def exactly(fit: Fit, n: int) -> Iterator[Draw]:
     return islice(cycle(fit.estimate.each_draw()), n)
 
 
-def beside(observed: Floats, replicated: Floats, index: pd.Index, ci_prob: float | None) -> pd.DataFrame:
+def beside(
+    observed: np.ndarray, replicated: np.ndarray, index: pd.Index, ci_prob: float | None
+) -> pd.DataFrame:
     """(n,) real values beside (draws, n) simulated ones. A tie counts half towards the p-value."""
     tied = np.isclose(replicated, observed, rtol=1e-9, atol=1e-12)
     columns = {

@@ -21,12 +21,13 @@ if TYPE_CHECKING:
 def loo(fit: Fit, *, draws: int | None = None, max_answers: int = 10_000) -> ELPDData:
     """ArviZ's PSIS-LOO estimate of how well the fit predicts one answer from all the others.
 
-    Data with more than `max_answers` is scored on a sample of whole questions, which is the same for every fit.
-    `elpd` is then the total over that sample, whose rows of `answers.to_frame()` are `elpd_i["response"]`.
+    Data with more than `max_answers` is scored on a sample of whole questions, which is the same for every
+    fit. `elpd` is then the total over that sample, whose rows of `answers.to_frame()` are
+    `elpd_i["response"]`.
 
     >>> import hyperbayes as hb
     >>> fit = hb.fit(hb.simulate.few_experts(seed=0).answers, hb.OneCoin())
-    >>> loo(fit, draws=400).n_data_points
+    >>> int(loo(fit, draws=400).n_data_points)
     400
     """
     import xarray as xr
@@ -101,6 +102,6 @@ def _check_same_data(fits: Mapping[Any, Fit]) -> None:
             need_draws(fit, f"The rank of {name!r}")
             continue
         raise ValueError(
-            f"{first_name!r} and {name!r} were fitted to different {fault}, so their scores cannot be compared. "
+            f"{first_name!r} and {name!r} were fitted to different {fault}, so their scores do not compare. "
             "Fit every model to the same data."
         )

@@ -19,7 +19,7 @@ from hyperbayes.priors import Prior
 from hyperbayes.result import Fit
 
 _WEIGHTS = {"weaker": 0.5, "firmer": 2.0}
-# The power of the weight that multiplies each parameter: counts grow with it, and scales shrink with its root.
+# The power of the weight that multiplies each parameter: counts grow, and scales shrink with its root.
 _POWERS = {
     **dict.fromkeys(("Beta", "Gamma", "InverseGamma"), (("alpha", 1.0), ("beta", 1.0))),
     **dict.fromkeys(("Cauchy", "Gumbel", "HalfCauchy"), (("beta", -0.5),)),
@@ -57,7 +57,8 @@ def prior_sensitivity(
     each
         Change one prior at a time, in place of all together.
     method
-        By default the fit's own. "map" is far quicker, and is measured against a MAP fit with the same priors.
+        By default the fit's own. "map" is far quicker, and is measured against a MAP fit with the same
+        priors.
 
     >>> import hyperbayes as hb
     >>> fit = hb.fit(hb.simulate.few_experts(seed=0).answers, hb.OneCoin())

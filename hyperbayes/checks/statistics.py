@@ -31,7 +31,7 @@ class Statistics:
         self._slot_question = np.repeat(np.arange(len(widths)), widths)
 
     def __call__(self, choice: Ints) -> tuple[dict[str, float], dict[str, Floats]]:
-        """Single numbers, and the sets of rates between 0 and 1 that they summarise. Undefined ones are left out."""
+        """Single numbers, and the sets of rates that they summarise. Undefined ones are left out."""
         codes, slot = self.codes, self._start[self._question] + choice
         votes = np.bincount(slot, minlength=len(self._slot_question))
         agreeing = (votes[slot] - 1) / np.maximum(self._others, 1)
@@ -44,7 +44,7 @@ class Statistics:
             ),
         }
         rates = {name: values for name, values in rates.items() if len(values)}
-        numbers = {}
+        numbers: dict[str, float] = {}
         if "margin" in rates:
             numbers["agreement"] = agreeing[self._others > 0].mean()
             numbers["unanimous"] = (rates["margin"] == 1).mean()
@@ -70,7 +70,7 @@ def _rates(total: np.ndarray, n: np.ndarray) -> Floats:
 
 
 def _pairs_of_answers(codes: Codes) -> tuple[Ints, Ints]:
-    """Every two answers to one question by different workers, among as many of the busiest as the budget allows."""
+    """Every two answers to one question by different workers, among the busiest that fit the budget."""
     place = np.argsort(np.argsort(-codes.answers_per_worker, kind="stable"))[codes.worker]
 
     def n_pairs(n_workers: int) -> int:

@@ -20,5 +20,5 @@ def regress(
     seed: int | None = 0,
     ci_prob: float | None = None,
 ) -> pd.DataFrame:
-    """Regress a variable of the questions on a table indexed by question, just as `hb.workers.regress` does."""
+    """Regress a variable of the questions on a table indexed by question, as `hb.workers.regress` does."""
     return regress_variable(fit, "question", outcome, covariates, formula, contrasts, seed, ci_prob)

@@ -19,11 +19,11 @@ _BLOCK = 1 << 20
 
 
 def ask_again(fit: Fit, n: int = 20, *, workers: Any = None) -> pd.DataFrame:
-    """The n questions to send out again, by the `information` in bits that one more answer is expected to give.
+    """The n questions to send out again, by the expected `information` in one more answer, in bits.
 
-    That is the mutual information between the truth and the answer. It is below the `entropy` that remains, and
-    far below it for a question so hard that workers only guess. Gold questions are left out. On large data only
-    the most uncertain questions are weighed: ten times n, and at least 500.
+    That is the mutual information between the truth and the answer. It is below the `entropy` that remains,
+    and far below it for a question so hard that workers only guess. Gold questions are left out. On large
+    data only the most uncertain questions are weighed: ten times n, and at least 500.
 
     Parameters
     ----------

@@ -32,7 +32,7 @@ def overruled(fit: Fit) -> pd.DataFrame:
     """
     codes, probabilities = checked(fit).codes, fit.estimate.probabilities
     questions = np.flatnonzero(overrules_majority(fit))
-    label, majority = (codes.best_choice(values)[questions] for values in (probabilities, codes.votes))
+    label, majority = (codes.best_choice(values)[questions] for values in (probabilities, codes.votes * 1.0))
     start, gold = codes.slot_start[questions], gold_choices(codes)[questions] >= 0
     rows, owner, weight = _weights(fit, questions, label, majority)
     order = np.lexsort((-weight, owner))
@@ -58,9 +58,10 @@ def overruled(fit: Fit) -> pd.DataFrame:
 def explain(fit: Fit, question: Any) -> pd.DataFrame:
     """Every answer to one question, with its worker's accuracy and its `weight`, the heaviest first.
 
-    The weight is the log odds that the answer lends the fit's label against its rival, the other choice with the
-    most votes. The column `supports` says which of the two an answer favours; it need not be the answer itself.
-    With hyper questions the labels come from tuples, so the weights describe them and do not add up to them.
+    The weight is the log odds that the answer lends the fit's label against its rival, the other choice with
+    the most votes. The column `supports` says which of the two an answer favours; it need not be the answer
+    itself. With hyper questions the labels come from tuples, so the weights describe them and do not add up
+    to them.
     """
     codes = checked(fit).codes
     questions = locate(fit.answers.questions, question)
@@ -84,7 +85,7 @@ def explain(fit: Fit, question: Any) -> pd.DataFrame:
 
 
 def _weights(fit: Fit, questions: Ints, label: Ints, rival: Ints) -> tuple[Ints, Ints, Floats]:
-    """The questions' answers, each one's place in `questions`, and its mean log odds for label against rival."""
+    """The questions' answers, each one's place in `questions`, and its log odds for label over rival."""
     model, codes = fit.model, fit.codes
     rows, owner = spans(codes.answer_start, questions)
     if not len(rows):

@@ -23,15 +23,16 @@ def regress(
 ) -> pd.DataFrame:
     """Regress a variable of the workers on what else is known of them, with the posterior's uncertainty.
 
-    Regressing posterior means would flatten every slope, because the prior shrinks them, and would trust a worker
-    with two answers as much as one with fifty. This takes the prior back out and weighs each worker by what their
-    answers say. A variable between 0 and 1 is regressed on the logit scale, and a positive one on the log scale.
+    Regressing posterior means would flatten every slope, because the prior shrinks them, and would trust a
+    worker with two answers as much as one with fifty. This takes the prior back out and weighs each worker by
+    what their answers say. A variable between 0 and 1 is regressed on the logit scale, and a positive one on
+    the log scale.
 
     Parameters
     ----------
     covariates
-        A table indexed by worker, or with a column "worker". Workers who are not in it, have a blank in a column
-        that is used, or gave no answers are left out; `n` counts the rest.
+        A table indexed by worker, or with a column "worker". Workers who are not in it, have a blank in a
+        column that is used, or gave no answers are left out; `n` counts the rest.
     formula
         As in "years + C(country)", or with the outcome: "accuracy ~ years". By default, every column.
     outcome

@@ -1,9 +1,10 @@
 """Workers who copy each other.
 
-Agreement proves nothing, since experts agree too. Copiers agree on *mistakes*. The fit cannot say which those are,
-because it takes a ring of copiers for a panel of experts. So each suspect pair is judged against a truth inferred
-from everyone else, under a small model of its own: a worker knows the answer with some probability, and otherwise
-guesses with their own label shares. The test is whether b also takes a's answer outright, at some rate.
+Agreement proves nothing, since experts agree too. Copiers agree on *mistakes*. The fit cannot say which those
+are, because it takes a ring of copiers for a panel of experts. So each suspect pair is judged against a truth
+inferred from everyone else, under a small model of its own: a worker knows the answer with some probability,
+and otherwise guesses with their own label shares. The test is whether b also takes a's answer outright, at
+some rate.
 """
 
 from __future__ import annotations
@@ -41,12 +42,13 @@ class _Pair(NamedTuple):
 def copying(fit: Fit, *, level: float = 0.05, min_rate: float = 0.75) -> pd.DataFrame:
     """Pairs of workers whose answers are more alike, mistakes included, than independent work can explain.
 
-    Linked pairs share a `group` number; a large group is shown by enough of its pairs to connect it. `expected`
-    is the agreement of independent workers of their skill, `shared_errors` the expected number of wrong answers
-    that both gave, and `copy_rate` the estimated share of answers copied. The data cannot say who copied whom.
+    Linked pairs share a `group` number; a large group is shown by enough of its pairs to connect it.
+    `expected` is the agreement of independent workers of their skill, `shared_errors` the expected number of
+    wrong answers that both gave, and `copy_rate` the estimated share of answers copied. The data cannot say
+    who copied whom.
 
-    A pair needs ten questions in common, and other workers or gold to show where they are wrong. Experts whom the
-    whole crowd contradicts can look like copiers: gold settles that.
+    A pair needs ten questions in common, and other workers or gold to show where they are wrong. Experts whom
+    the whole crowd contradicts can look like copiers: gold settles that.
 
     Parameters
     ----------
@@ -118,12 +120,12 @@ class _Witnesses:
     def about(self, a: int, b: int) -> tuple[int, _Pair]:
         codes = self.codes
         own = [self.by_worker[self.start[w] : self.start[w + 1]] for w in (a, b)]
-        questions, i, j = np.intersect1d(*(codes.question[rows] for rows in own), True, return_indices=True)
+        questions, i, j = np.intersect1d(codes.question[own[0]], codes.question[own[1]], True, True)
         n_shared, step = len(questions), -(-len(questions) // _MOST_SHARED)
         questions, i, j = questions[::step], own[0][i[::step]], own[1][j[::step]]
         same = codes.choice[i] == codes.choice[j]
         rows, owner = spans(codes.answer_start, questions)
-        # Whoever is about as close to the pair as they are to each other may be in their ring, and has no say.
+        # Whoever is as close to the pair as they are to each other may be in their ring, and has no say.
         worker = codes.worker[rows]
         differs = (codes.choice[rows] != codes.choice[i][owner]) & (
             codes.choice[rows] != codes.choice[j][owner]
@@ -165,14 +167,14 @@ def _test(pairs: list[tuple[int, _Pair]]) -> Floats:
     agreement, expected, errors = (
         np.add.reduceat([data.same, independent, data.same * (1 - right)], start, 1) / n
     )
-    # Two who always give the same label agree without copying, so the agreement itself must be a surprise too.
+    # Two who always give the same label agree without copying, so the agreement must be a surprise too.
     by_luck = at_most(n * (1 - agreement), n, np.clip(1 - expected, 0, 1))
     p_value = np.maximum(p_value, by_luck)
     return np.column_stack([n_shared, agreement, expected, errors * n_shared, rate, p_value])
 
 
 def _maximise(data: _Pair, n: Ints, rate_at_first: float) -> tuple[Floats, Floats, Floats]:
-    """Each pair's greatest log likelihood, copy rate and a's rate of knowing, by EM. A rate of zero stays zero."""
+    """Each pair's greatest log likelihood, copy rate and a's rate of knowing, by EM. Zero stays zero."""
     start = np.cumsum(n) - n
     a, b, rate = np.full(len(n), 0.8), np.full(len(n), 0.8), np.full(len(n), rate_at_first)
     same, true_a, true_b, guess_a, guess_b = data

@@ -24,7 +24,7 @@ class Matrices(NamedTuple):
     prevalence: Floats
     """(draws, truth)."""
     counts: Floats
-    """(workers, truth, choice) how many answers fell in each cell, with each truth spread by its probability."""
+    """(workers, truth, choice) the answers in each cell, with each truth spread by its probability."""
     mostly_prior: np.ndarray
     """(workers, truth)."""
 
@@ -41,8 +41,8 @@ def matrices(fit: Fit, workers: Ints) -> Matrices:
     k = fit.codes.max_choices
     if (size := len(workers) * k * k) > MAX_ENTRIES:
         raise ValueError(
-            f"{len(workers):,} workers and {k:,} classes make {size:,} entries, and the limit is {MAX_ENTRIES:,}. "
-            "Name fewer with workers=."
+            f"{len(workers):,} workers and {k:,} classes make {size:,} entries, and the limit is "
+            f"{MAX_ENTRIES:,}. Name fewer with workers=."
         )
     counts = _counts(fit, workers)
     n = counts.sum(axis=2)
@@ -89,7 +89,7 @@ def _prior_weight(fit: Fit, right: Floats, n: Floats) -> Floats | float:
 
 
 def _implied(fit: Fit, workers: Ints) -> tuple[Fit, Floats]:
-    """The matrices that a model implies, averaged over evenly spaced questions from among each worker's own."""
+    """The matrices that a model implies, averaged over an even sample of each worker's questions."""
     model, codes, k = likelihood_of(fit, "A confusion matrix"), fit.codes, fit.codes.max_choices
     n_states = k * model.states_per_choice
     n = np.maximum(codes.answers_per_worker[workers], 1)

@@ -32,7 +32,7 @@ def most_alike(codes: Codes) -> Alike:
     sizes, votes = codes.answers_per_question.astype(float), codes.votes.astype(float)
     if (products := (sizes**2).sum()) > MAX_PRODUCTS:
         raise ValueError(
-            f"Comparing workers takes {products:.2g} pairs of answers here, and the limit is {MAX_PRODUCTS:.2g}. "
+            f"There are {products:.2g} pairs of answers to compare, and the limit is {MAX_PRODUCTS:.2g}. "
             "Fit a part of the workers, chosen with answers.select(workers=...)."
         )
     usual = 1 - (votes * (votes - 1)).sum() / max((sizes * (sizes - 1)).sum(), 1)

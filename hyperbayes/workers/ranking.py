@@ -27,8 +27,8 @@ MAX_CELLS = 25_000_000
 def ranks(fit: Fit, by: str | None = None, *, ci_prob: float | None = None) -> pd.DataFrame:
     """Workers from best to worst: the mean `rank` (1 is best), its interval, and `p_best`.
 
-    `by` is any variable of the workers. By default it is `ability` where the model has one and questions differ
-    in difficulty, since `accuracy` flatters those who had easy questions; otherwise it is `accuracy`.
+    `by` is any variable of the workers. By default it is `ability` where the model has one and questions
+    differ in difficulty, since `accuracy` flatters those who had easy questions; otherwise it is `accuracy`.
     Workers with no answers are left out. A point estimate has only `rank`.
 
     >>> import hyperbayes as hb
@@ -84,9 +84,10 @@ def better(fit: Fit, a: Any, b: Any = None, by: str | None = None) -> float | pd
 
 
 def hire(fit: Fit, n: int, by: str | None = None, *, ci_prob: float | None = None) -> pd.DataFrame:
-    """The n workers with the highest expected merit, and `p_top`: the chance that each is truly among the best n.
+    """The n workers of highest expected merit, and `p_top`: the chance that each is among the best n.
 
-    Posterior means are shrunk, so two lucky answers do not beat fifty good ones. A vote has no such protection.
+    Posterior means are shrunk, so two lucky answers do not beat fifty good ones. A vote has no such
+    protection.
     """
     by, active, values = _merit(fit, by)
     check_count("n", n, len(active))

@@ -19,8 +19,8 @@ from hyperbayes.workers.matrices import matrices, need_shared_classes
 def prevalence(fit: Fit, *, ci_prob: float | None = None) -> pd.DataFrame:
     """The model's parameter for how common each true class is.
 
-    `count` is how many of the answered questions are expected to be in the class. `label_share` is the class's
-    share of the answers, which differs from its prevalence whenever workers err.
+    `count` is how many of the answered questions are expected to be in the class. `label_share` is the
+    class's share of the answers, which differs from its prevalence whenever workers err.
     """
     need_shared_classes(fit, "Prevalence")
     if "prevalence" not in variables_along(fit, "choice") + variables_along(fit, "truth"):
@@ -42,11 +42,12 @@ def prevalence(fit: Fit, *, ci_prob: float | None = None) -> pd.DataFrame:
 
 
 def confusion(fit: Fit, workers: Any = None, *, ci_prob: float | None = None) -> pd.DataFrame:
-    """P(choice | truth) for each worker, by (worker, truth, choice). `["probability"].unstack()` gives matrices.
+    """P(choice | truth), by (worker, truth, choice). `["probability"].unstack()` gives matrices.
 
-    `count` is the worker's answers in that cell and `n` in that row, with each question spread over its possible
-    truths. `mostly_prior` marks a row that owes more to the prior, or the population, than to those answers.
-    A model without matrices gives those that it implies on the worker's questions, and a vote gives plain shares.
+    `count` is the worker's answers in that cell and `n` in that row, with each question spread over its
+    possible truths. `mostly_prior` marks a row that owes more to the prior, or the population, than to those
+    answers. A model without matrices gives those that it implies on the worker's questions, and a vote gives
+    plain shares.
 
     >>> import hyperbayes as hb
     >>> crowd = hb.simulate.from_model(hb.DawidSkene(), n_workers=5, n_choices=2, seed=0)
@@ -71,9 +72,9 @@ def sensitivity(
 ) -> pd.DataFrame:
     """Each worker's sensitivity and specificity for the class `positive` against all the others.
 
-    `positive` may be left out when there are two labels and they are numbers or booleans: it is then the larger.
-    `n_positive` and `n_negative` are the expected numbers of cases behind the two figures, and `mostly_prior`
-    marks a worker for whom either owes more to the prior.
+    `positive` may be left out when there are two labels and they are numbers or booleans: it is then the
+    larger. `n_positive` and `n_negative` are the expected numbers of cases behind the two figures, and
+    `mostly_prior` marks a worker for whom either owes more to the prior.
     """
     need_shared_classes(fit, "Sensitivity")
     labels = fit.answers.labels
@@ -106,8 +107,8 @@ def sensitivity(
 def against_gold(fit: Fit, truth: Any = None, *, ci_prob: float | None = None) -> pd.DataFrame:
     """Each worker's observed accuracy on questions whose truth is known, beside the fit's estimate.
 
-    `truth` is by default the gold that the fit held fixed. Truths that it never saw make this a test of the fit.
-    The interval of `observed` is Jeffreys', reaching 0 or 1 when no answer or every answer is right.
+    `truth` is by default the gold that the fit held fixed. Truths that it never saw make this a test of the
+    fit. The interval of `observed` is Jeffreys', reaching 0 or 1 when no answer or every answer is right.
 
     >>> import hyperbayes as hb
     >>> quiz = hb.simulate.few_experts(expert_accuracy=1.0, seed=0)

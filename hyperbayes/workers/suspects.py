@@ -24,17 +24,14 @@ Row = tuple[int, str, float, float, float, str]
 def flags(fit: Fit, *, level: float = 0.05) -> pd.DataFrame:
     """A row for each reason to look at a worker, with the `evidence` in words.
 
-    ======== ============================================================== ======================================
-    flag     when                                                           observed, expected
-    ======== ============================================================== ======================================
-    spammer  accuracy is surely under a third of the way from chance to 1   accuracy; chance, given their labels
-    contrary accuracy is surely below chance, as when labels are swapped    the same
-    leans    they give one label at three times the odds that it is due     its share; the share due to it
-    copies   they are in a group that `copying` finds                       agreement; that of independent workers
-    ======== ============================================================== ======================================
+    - "spammer": accuracy is surely under a third of the way from chance to 1. `observed` is the accuracy, and
+      `expected` what the same labels would score if given without reading the questions.
+    - "contrary": accuracy is surely below that, as when labels are swapped.
+    - "leans": they give one label at three times the odds that it is due, or more. The figures are its share.
+    - "copies": they are in a group that `copying` finds. The figures are agreement with a partner.
 
-    Right and wrong are the fit's own, weighted by its probabilities. `p_value` is adjusted so that about `level`
-    of the flags of each kind are false. A flag is a reason to look: an honest novice guesses too.
+    Right and wrong are the fit's own, weighted by its probabilities. `p_value` is adjusted so that about
+    `level` of the flags of each kind are false. A flag is a reason to look: an honest novice guesses too.
 
     >>> import hyperbayes as hb
     >>> truth = list("xyxyxyxyxy")
@@ -126,6 +123,6 @@ def _copiers(fit: Fit, level: float) -> Iterator[Row]:
     ):
         evidence = (
             f"Agrees with {few([row.b])} on {row.agreement:.0%} of {row.n_shared:,} questions, about "
-            f"{row.shared_errors:,.0f} mistakes included; in group {row.group}, of {sizes[row.group]} workers."
+            f"{row.shared_errors:,.0f} mistakes included (group {row.group}, {sizes[row.group]} workers)."
         )
         yield position, "copies", row.agreement, row.expected, row.p_value, evidence
