@@ -206,7 +206,7 @@ def test_glad_far_in_its_tail():
     model = hb.GLAD().build(said("x", choices=["x", "y"]), gold={"q1": "y"})
     point = {"ability": np.array([8.0]), "easiness": np.log([100.0])}
     log_likelihood = model.compile_logp(vars=model.observed_RVs)(point)
-    assert log_likelihood - np.log(0.5) == pytest.approx(-800) or log_likelihood == pytest.approx(-800)
+    assert log_likelihood == pytest.approx(-800)
     assert np.isfinite(model.compile_dlogp()(point)).all()
 
 
@@ -218,15 +218,10 @@ def test_dare_with_ability_equal_to_difficulty():
     )
 
 
-@pytest.fixture(scope="module")
-def sparse():
-    shape = {"n_questions": 100_000, "n_workers": 20_000, "n_choices": 10, "redundancy": 3}
-    return hb.simulate.from_model(hb.OneCoin(), parameters={"ability": 0.8}, **shape)
-
-
-@over(VOTE + MODELLED)
-def test_memory_follows_the_answers(fit_by, sparse):
-    frame = sparse.answers.to_frame()
+def check_memory(fit_by, n_questions):
+    shape = {"n_questions": n_questions, "n_workers": n_questions // 5, "n_choices": 10, "redundancy": 3}
+    crowd = hb.simulate.from_model(hb.OneCoin(), parameters={"ability": 0.8}, **shape)
+    frame = crowd.answers.to_frame()
     fit_by(said("xxy", "yyy"), draws=4, chains=1)  # so that loading kernels is not counted
     tracemalloc.start()
     try:
@@ -234,8 +229,18 @@ def test_memory_follows_the_answers(fit_by, sparse):
         peak = tracemalloc.get_traced_memory()[1]
     finally:
         tracemalloc.stop()
-    assert peak < 2500 * len(frame)  # one byte for each worker and question would be 6,667 an answer
-    assert (fit.labels == sparse.truth).mean() > 0.85
+    assert peak < 2500 * len(frame) < 8 * fit.answers.n_workers * n_questions
+    assert (fit.labels == crowd.truth).mean() > 0.85
+
+
+@over([*VOTE, Way("OneCoin", "map"), Way("DawidSkene", "mcmc")])
+def test_memory_follows_300_000_answers(fit_by):
+    check_memory(fit_by, 100_000)
+
+
+@over(MODELLED)
+def test_memory_follows_the_answers_in_every_model(fit_by):
+    check_memory(fit_by, 5_000)
 
 
 @pytest.mark.parametrize("n_choices", [2, 4])
@@ -252,6 +257,20 @@ def test_a_worker_who_always_says_x_ranks_last(fit_by):
     fit = fit_by(said(*["xxxx", "yyyx"] * 5))
     assert fit.labels.to_dict() == {f"q{i}": label for i, label in enumerate("xy" * 5, 1)}
     assert fit.workers["accuracy"].idxmin() == "d"
+    leaning = hb.workers.flags(fit).query("flag == 'leans'")
+    assert leaning["worker"].tolist() == ["d"]
+    assert "'x'" in leaning["evidence"].item()
+
+
+@over(ALL)
+def test_one_worker_under_five_names(fit_by):
+    crowd = hb.simulate.from_model(hb.OneCoin(), parameters={"ability": 0.7}, n_questions=60, n_workers=13)
+    table = crowd.answers.to_frame().pivot(index="question", columns="worker", values="answer")
+    names = ["ann", "bo", "cy", "di", "ed"]
+    table = table.drop(columns="w01").assign(**dict.fromkeys(names, table["w01"]))
+    pairs = hb.workers.copying(fit_by(hb.Answers.from_wide(table)))
+    assert pairs["group"].nunique() == 1
+    assert sorted({name for pair in pairs.index for name in pair}) == names
 
 
 @over(ALL)

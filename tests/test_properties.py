@@ -16,7 +16,7 @@ def seeded(n):
     return settings(derandomize=True, database=None, deadline=None, max_examples=n)
 
 
-# Lower case, so that no two are one label. Left out are words that a file cannot tell from a blank or a number.
+# No two are one label, and none is a word that a file cannot tell from a blank or a number.
 AWKWARD = ["x", "none", "null", "007", "a b", 'say "hi"', "it's", "a;b", "$1", "=1+1", "é", "鷺", "<b>", "#2"]
 NAMES = st.one_of(
     st.lists(values, min_size=6, max_size=6, unique=True)

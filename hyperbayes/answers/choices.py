@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ..codes import Ints
-from .columns import Column, index_of, tidy
+from .columns import Column, hashable, index_of, tidy
 from .labels import Lookup, free_text_error
 from .limits import MAX_CHOICES, MAX_SLOTS, few
 
@@ -45,7 +45,9 @@ def _listed(options: Any) -> list[Any]:
             f"choices={options!r} is not understood. Give a list of labels, a mapping from each question to "
             'its list, "shared" or "per-question".'
         )
-    values = sorted(options, key=str) if isinstance(options, set | frozenset) else list(options)
+    values = (
+        sorted(options, key=str) if isinstance(options, set | frozenset) else list(map(hashable, options))
+    )
     values = [tidy(v) if isinstance(v, str) else v.item() if isinstance(v, np.generic) else v for v in values]
     if not values or len(set(values)) < len(values) or any(pd.isna(v) is True or v == "" for v in values):
         raise ValueError(f"choices= must list each label once and no blank, but it has [{few(values, 10)}].")

@@ -92,7 +92,7 @@ def factorize(cells: Any) -> Column:
     try:
         codes, values = pd.factorize(array)
     except (TypeError, NotImplementedError):  # lists and dicts cannot be hashed
-        codes, values = pd.factorize(np.fromiter(map(_hashable, array), dtype=object, count=len(array)))
+        codes, values = pd.factorize(np.fromiter(map(hashable, array), dtype=object, count=len(array)))
     return Column(codes, index_of(values.tolist()))
 
 
@@ -117,9 +117,9 @@ def row_codes(columns: Sequence[Any]) -> np.ndarray:
     return key
 
 
-def _hashable(cell: Any) -> Any:
+def hashable(cell: Any) -> Any:
     if isinstance(cell, list | set | np.ndarray):
-        return tuple(map(_hashable, cell))
+        return tuple(map(hashable, cell))
     return repr(cell) if isinstance(cell, dict) else cell
 
 

@@ -45,6 +45,7 @@ def test_joined_labels_are_refused(both):
 
 def test_a_combination_can_be_stated_as_a_class():
     assert one_question(["x", "y", "x, y"], choices=["x", "y", "x, y"]).n_answers == 3
+    assert one_question([["x", "y"], ["x"]], choices=["x", ["x", "y"]]).labels.tolist() == ["x", ("x", "y")]
 
 
 def test_a_json_record_is_never_a_label():
