@@ -5,6 +5,7 @@ python benchmarks/redundancy_targets.py [forecast | overhead] [--model Crowd] [-
 
 import argparse
 import time
+import warnings
 from itertools import product
 
 import numpy as np
@@ -14,7 +15,7 @@ import hyperbayes as hb
 from hyperbayes.redundancy.aggregation import PAPER
 from hyperbayes.redundancy.cell import Cell, Setup
 
-SUBSAMPLES = 10
+SUBSAMPLES = 5
 
 
 def subsampled_accuracy(data: hb.datasets.Dataset, model: object, redundancy: int) -> float:
@@ -23,19 +24,21 @@ def subsampled_accuracy(data: hb.datasets.Dataset, model: object, redundancy: in
     for seed in range(SUBSAMPLES):
         turn = frame.sample(frac=1, random_state=seed).groupby("question").cumcount().sort_index()
         part = data.answers.subset((turn < redundancy).to_numpy())
-        fit = hb.fit(part, model if redundancy > 1 else hb.MajorityVote(), method="map", progress=False)
+        fit = hb.fit(
+            part, model if redundancy > 1 else hb.MajorityVote(), chains=2, draws=100, progress=False
+        )
         scores.append((fit.labels.reindex(data.truth.index) == data.truth).mean())
     return float(np.mean(scores))
 
 
-def forecasts(model: str | None, names: list[str]) -> None:
+def forecasts(model: str | None, names: list[str], trust_model: bool) -> None:
     """At the odd redundancies up to 9 that the median question has. The forecast never sees the truth."""
     tables = {}
     for name in names:
         data = hb.datasets.load(name)
         fit = hb.fit(data.answers, getattr(hb, model)() if model else None, progress=False)
         sizes = range(1, min(9, int(fit.questions["n_answers"].median())) + 1, 2)
-        table = hb.redundancy.forecast(fit, sizes)
+        table = hb.redundancy.forecast(fit, sizes, trust_model=trust_model, progress=False)
         tables[name] = table.assign(real=[subsampled_accuracy(data, fit.model, r) for r in sizes])
     table = pd.concat(tables, names=["data"])
     error = (table["accuracy"] - table["real"]).abs().groupby("data").mean()
@@ -72,8 +75,10 @@ if __name__ == "__main__":
     parser.add_argument("what", choices=["forecast", "overhead"], nargs="?")
     parser.add_argument("--model", help="the pilot's model, if not the default")
     parser.add_argument("--sets", nargs="+", default=["dog", "rte", "bluebird", "web"])
+    parser.add_argument("--trust-model", action="store_true")
+    warnings.simplefilter("ignore", hb.ConvergenceWarning)  # short chains are enough for labels
     options = parser.parse_args()
     if options.what != "overhead":
-        forecasts(options.model, options.sets)
+        forecasts(options.model, options.sets, options.trust_model)
     if options.what != "forecast":
         overhead()

@@ -1,4 +1,4 @@
-"""From simulated answers to training labels, through `hb.fit`."""
+"""From simulated answers to training labels, by any model of the package."""
 
 from __future__ import annotations
 
@@ -10,12 +10,22 @@ import pandas as pd
 
 from ..answers import Answers
 from ..codes import Codes, Ints
-from ..fitting import fit
 from ..models.base import Model, pick
 from ..models.dawid_skene import DawidSkene
 from ..models.majority_vote import MajorityVote
+from .refit import refit
 
 PAPER = {"majority_vote": MajorityVote(), "dawid_skene": DawidSkene()}
+
+
+def checked_aggregator(given: Any) -> Model:
+    """A model, or the one that a name in PAPER stands for."""
+    model = PAPER.get(given) if isinstance(given, str) else given
+    if not isinstance(model, Model):
+        raise ValueError(
+            f"An aggregator is a model such as hb.GLAD(), or one of {list(PAPER)}, not {given!r}."
+        )
+    return model
 
 
 def named_aggregators(aggregators: Any, method: str) -> dict[str, Model]:
@@ -25,19 +35,17 @@ def named_aggregators(aggregators: Any, method: str) -> dict[str, Model]:
     >>> list(named_aggregators(["majority_vote", hb.GLAD()], "map"))
     ['majority_vote', 'GLAD']
     """
-    if method not in ("map", "mcmc", "nuts"):
-        raise ValueError(f"method must be 'map', 'mcmc' or 'nuts', not {method!r}.")
+    if method not in ("map", "mcmc"):
+        raise ValueError(f"method must be 'map' or 'mcmc', not {method!r}.")
     if isinstance(aggregators, Mapping):
         names, given = list(aggregators), list(aggregators.values())
     else:
         several = isinstance(aggregators, Iterable) and not isinstance(aggregators, str)
         given = list(aggregators) if several else [aggregators]
         names = [item.name if isinstance(item, Model) else item for item in given]
-    models = [PAPER.get(item, item) if isinstance(item, str) else item for item in given]
-    if not models or not all(isinstance(model, Model) for model in models):
-        raise ValueError(
-            f"aggregators must be models such as hb.GLAD(), or among {list(PAPER)}, not {given}."
-        )
+    models = [checked_aggregator(item) for item in given]
+    if not models:
+        raise ValueError("aggregators is empty. Leave it out for majority vote and Dawid-Skene.")
     if not all(isinstance(name, str) and name for name in names) or len(set(names)) < len(names):
         raise ValueError(f"The aggregators need distinct names, not {names}. Pass a dict of them by name.")
     return dict(zip(names, models, strict=True))
@@ -58,6 +66,5 @@ def aggregate(
     )
     questions, workers, classes = map(pd.RangeIndex, (n_questions, n_workers, n_classes))
     answers = Answers(codes, questions, workers, classes, codes.slot_choice)
-    how: Any = {"method": method, "seed": int(rng.integers(2**31)), "cores": 1, "progress": False}
-    winners = codes.winners(fit(answers, model, **how).estimate.probabilities)
+    winners = codes.winners(refit(answers, model, method, int(rng.integers(2**31))).probabilities)
     return pick(winners.reshape(n_questions, n_classes), rng)

@@ -2,25 +2,33 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from functools import partial
 from numbers import Real
 
 import numpy as np
 import pandas as pd
 from scipy.special import stdtr, stdtrit
+from tqdm import tqdm
 
-from .. import fitting
+from ..answers import Answers
+from ..checks import posterior_predictive
 from ..codes import Codes, Floats, Ints
-from ..models.base import Model
+from ..inference.estimate import Estimate
+from ..inference.settings import Sampling
+from ..models.base import GenerativeModel, Model
 from ..result import Fit
 from ..result.tables import tails
+from .aggregation import checked_aggregator
 from .arguments import counts
-from .pilot import World, worlds
+from .pilot import World, check_pilot, worlds
+from .refit import method_like, refit
 
 MAX_ANSWERS = 20_000_000
 """The most answers that one rerun of the pilot may hold."""
-_ANSWERS_IN_ALL = 200_000  # of the pilot, over all reruns: a large pilot varies little between them
+_ANSWERS_IN_ALL = 100_000  # of the pilot, over all reruns: a large pilot varies little between them
 
 
 def forecast(
@@ -29,14 +37,16 @@ def forecast(
     *,
     target: float | None = None,
     aggregator: Model | None = None,
+    trust_model: bool | None = None,
     ci_prob: float | None = None,
     seed: int = 0,
+    progress: bool = True,
 ) -> pd.DataFrame:
     """The share of labels that would be right, if each question of the pilot had each number of answers.
 
     The pilot is rerun several times. Each rerun draws the truths from the posterior, gives each question a
     random part of its real answers, tops those up from the posterior where there are too few, aggregates
-    them afresh by MAP, and counts the right labels. A single answer is its own label.
+    them afresh, and counts the right labels. A single answer is its own label.
 
     Parameters
     ----------
@@ -45,6 +55,10 @@ def forecast(
         which marks the least redundancy expected to. That one, or None, is also `.attrs["cheapest"]`.
     aggregator
         The model that will make the labels. By default the pilot's, with its hyper questions if it had any.
+    trust_model
+        Whether truths are drawn from the fit's own posterior, or from `Crowd` fitted to the pilot. Other
+        models promise too much when workers err together, so by default they are trusted only if the pilot
+        shows that its workers do not.
     ci_prob
         By default the fit's.
 
@@ -57,14 +71,15 @@ def forecast(
     --------
     >>> import hyperbayes as hb
     >>> pilot = hb.simulate.from_model(hb.OneCoin(), parameters={"ability": 0.75}, n_choices=2, redundancy=15)
-    >>> forecast(hb.fit(pilot.answers, hb.OneCoin(), progress=False), [1, 3, 9], target=0.9).attrs["cheapest"]
+    >>> fit = hb.fit(pilot.answers, hb.OneCoin(), progress=False)
+    >>> forecast(fit, [1, 3, 9], target=0.9, progress=False).attrs["cheapest"]
     9
     """
     redundancies = counts(redundancies, "redundancies")
     if target is not None and not (isinstance(target, Real) and 0 < target <= 1):
         raise ValueError(f"target must be an accuracy between 0 and 1, such as 0.9, not {target!r}.")
-    if not isinstance(fit, Fit):
-        raise ValueError(f"Pass the fit of a pilot, as in hb.fit(answers), not a {type(fit).__name__}.")
+    check_pilot(fit)
+    model, hyper = (fit.model, fit.hyper) if aggregator is None else (checked_aggregator(aggregator), None)
     quantiles = tails(fit.ci_prob if ci_prob is None else ci_prob)
     have = fit.codes.answers_per_question[fit.codes.answers_per_question > 0]
     if len(have) * max(redundancies) > MAX_ANSWERS:
@@ -73,10 +88,19 @@ def forecast(
             f"{MAX_ANSWERS:,} answers. Ask for less, or fit a sample of the questions."
         )
     rng = np.random.default_rng(seed)
-    n_reruns = int(np.clip(_ANSWERS_IN_ALL // fit.codes.n_answers, 8, 30))
-    runs = np.array(
-        [_rerun(fit, world, redundancies, aggregator, rng) for world in worlds(fit, n_reruns, rng)]
-    )
+    method = method_like(fit, model)
+    n_reruns = int(np.clip(_ANSWERS_IN_ALL // fit.codes.n_answers, 6, 12 if method == "mcmc" else 30))
+    own = _errors_look_independent(fit) if trust_model is None else trust_model
+    jobs = zip(worlds(fit, n_reruns, rng, own=own), rng.integers(2**31, size=n_reruns), strict=True)
+
+    def rerun(job: tuple[World, int]) -> Floats:
+        label = partial(refit, model=model, method=method, seed=int(job[1]), hyper=hyper)
+        return _rerun(fit.answers, job[0], redundancies, label, np.random.default_rng(job[1]))
+
+    # The compiled samplers release the interpreter's lock. PyMC, which MAP may need, is not safe in threads.
+    with ThreadPoolExecutor(Sampling(chains=n_reruns).threads if method == "mcmc" else 1) as pool:
+        finished = tqdm(pool.map(rerun, jobs), "Reruns", n_reruns, delay=1, leave=False, disable=not progress)
+        runs = np.array(list(finished))
 
     # Student's prediction interval for one more rerun. If all agree, half a label is still in doubt.
     mean = runs.mean(axis=0)
@@ -95,22 +119,32 @@ def forecast(
     return table
 
 
+def _errors_look_independent(fit: Fit) -> bool:
+    """Whether a model that treats all questions alike reproduces a pilot large enough to show otherwise."""
+    model, codes = fit.model, fit.codes
+    if not isinstance(model, GenerativeModel) or fit.hyper is not None or model.states_per_choice > 1:
+        return False
+    if any({"question", "option"} & set(dims) for dims in model.variables(codes).values()):
+        return False
+    if np.count_nonzero(codes.answers_per_question >= 3) < 100:
+        return False
+    return bool(posterior_predictive(fit, draws=200).table["p_value"].min() > 0.01)
+
+
 def _rerun(
-    fit: Fit, world: World, redundancies: list[int], aggregator: Model | None, rng: np.random.Generator
+    pilot: Answers,
+    world: World,
+    redundancies: list[int],
+    label: Callable[[Answers], Estimate],
+    rng: np.random.Generator,
 ) -> Floats:
     """The accuracy at each redundancy, in one world."""
-    model, hyper = (fit.model, fit.hyper) if aggregator is None else (aggregator, None)
-    seed = int(rng.integers(2**31))
-    codes, turn = _arrivals(world, fit.answers.codes, max(redundancies), np.random.default_rng(seed))
+    codes, turn = _arrivals(world, pilot.codes, max(redundancies), rng)
     true_slot = (codes.slot_start[:-1] + world.truth)[codes.answers_per_question > 0]
     accuracy = []
     for redundancy in redundancies:
-        bought = replace(fit.answers, codes=codes.subset(turn < redundancy), gold=None)
-        if redundancy == 1:
-            support = bought.codes.votes.astype(float)
-        else:
-            refit = fitting.fit(bought, model, hyper=hyper, method="map", seed=seed, progress=False)
-            support = refit.estimate.probabilities
+        bought = replace(pilot, codes=codes.subset(turn < redundancy), gold=None)
+        support = bought.codes.votes.astype(float) if redundancy == 1 else label(bought).probabilities
         accuracy.append(codes.winners(support)[true_slot].mean())
     return np.array(accuracy)
 

@@ -60,7 +60,8 @@ def study(
         The workers' mean accuracies, by default 0.3, 0.6 and 0.9. 1 gives clean labels.
     aggregators
         Models such as `hb.GLAD()`, the two default names, or a dict of models under names of your own. They
-        are fitted by `method`. At redundancy 1 the one answer is the label, whatever the aggregator.
+        are fitted by `method`: "map", or "mcmc" for one short chain. At redundancy 1 the one answer is the
+        label, whatever the aggregator.
     workers
         The default is `BetaWorkers()`, or `EntityWorkers.conll()` for tagged sentences. `PilotWorkers(fit)`
         are your own crowd.

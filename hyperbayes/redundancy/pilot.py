@@ -7,13 +7,16 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from .. import fitting
 from ..answers.limits import few
 from ..answers.truth import positions
 from ..codes import Codes, Ints
+from ..inference.settings import Sampling
 from ..models.base import Draw, GenerativeModel, pick
+from ..models.crowd import Crowd
+from ..models.expertise import Expertise
 from ..models.maths import NUMPY
 from ..result import Fit
+from .refit import refit
 from .workers import Order, distinct_workers
 
 _DRAWS = 40
@@ -28,10 +31,8 @@ class World:
     draw: Draw
     state: Ints
     """(Q,) each question's hidden state."""
-
-    @property
-    def truth(self) -> Ints:
-        return self.state // self.model.states_per_choice
+    truth: Ints
+    """(Q,) its true choice."""
 
     def ask(self, question: Ints, worker: Ints, rng: np.random.Generator) -> Ints:
         """A new answer for each pair of a pilot's question and a pilot's worker."""
@@ -39,31 +40,43 @@ class World:
         return self.model.simulate_answers(self.draw, design, self.state, rng)
 
 
-def worlds(fit: Fit, n: int, rng: np.random.Generator) -> list[World]:
-    """`n` posterior draws, each with its own truths. A vote has none, so the default model's are used."""
+def check_pilot(fit: Fit) -> None:
     if not isinstance(fit, Fit):
         raise ValueError(f"Pass the fit of a pilot, as in hb.fit(answers), not a {type(fit).__name__}.")
-    gold = not fit.codes.allowed.all()
-    if fit.codes.answers_per_question.max() < 2 and not gold:
+    if fit.codes.answers_per_question.max() < 2 and fit.codes.allowed.all():
         raise ValueError(
             "No question of the pilot has two answers, so it cannot tell how accurate the workers are. "
             "Give each question of the pilot to five workers or more, or fit it with gold."
         )
-    if not isinstance(fit.model, GenerativeModel):
-        fit = fitting.fit(replace(fit.answers, codes=fit.codes), gold={}, seed=fit.seed, progress=False)
-    model, codes = fit.model, fit.codes
-    assert isinstance(model, GenerativeModel)
-    draws = list(fit.estimate.each_draw(n))
+
+
+def worlds(fit: Fit, n: int, rng: np.random.Generator, *, own: bool) -> list[World]:
+    """`n` posterior draws, each with its own truths.
+
+    They come from `Crowd`, which allows for errors that workers share, unless the fit's `own` model is wanted
+    and has a likelihood.
+    """
+    model, codes, estimate = fit.model, fit.codes, fit.estimate
+    suitable = own or (isinstance(model, Expertise) and estimate.is_sampled)
+    if not (suitable and isinstance(model, GenerativeModel)):
+        model = Crowd()
+        sampling = Sampling(chains=4, draws=100, progress=False)
+        estimate = refit(replace(fit.answers, codes=codes), model, "mcmc", fit.seed, sampling=sampling)
+    draws = list(estimate.each_draw(n))
     result = []
     for i in range(n):
         draw = draws[i % len(draws)]
         joint = model.log_joint(NUMPY, draw, codes, codes.choice)
-        result.append(World(model, codes, draw, pick(np.exp(joint - joint.max(axis=1, keepdims=True)), rng)))
+        state = pick(np.exp(joint - joint.max(axis=1, keepdims=True)), rng)
+        truth = state // model.states_per_choice
+        if isinstance(model, Expertise):  # a question may mislead even those who know
+            truth = model.simulate_truths(draw, codes, state, rng)
+        result.append(World(model, codes, draw, state, truth))
     return result
 
 
 class PilotWorkers:
-    """Workers for a study, drawn from the posterior of a pilot's fit under any model.
+    """Workers for a study, drawn from the posterior of a pilot's fit under any model (`Crowd`, for a vote).
 
     Each repeat takes one posterior draw. Its pool copies the pilot's workers in proportion to the answers
     they gave. Each item takes after a pilot question of its class, and so has that question's difficulty and
@@ -71,12 +84,13 @@ class PilotWorkers:
     """
 
     def __init__(self, fit: Fit) -> None:
-        self._worlds = worlds(fit, _DRAWS, np.random.default_rng(0))
+        check_pilot(fit)
         if not fit.codes.shared:
             raise ValueError(
                 "A learner needs classes that all questions share; the pilot's choices differ by question. "
                 "Read the answers with choices='shared' if a label does mean the same in every question."
             )
+        self._worlds = worlds(fit, _DRAWS, np.random.default_rng(0), own=True)
         self._labels = fit.answers.labels
         codes = fit.codes
         right = np.mean([(world.truth[codes.question] == codes.choice).mean() for world in self._worlds])

@@ -14,10 +14,12 @@ import xarray as xr
 from ..answers.limits import few
 from ..answers.truth import positions
 from ..result import Fit
+from .aggregation import checked_aggregator
 from .arguments import counts
 from .cell import seeded
 from .grid import checked_learner, study
 from .pilot import PilotWorkers
+from .refit import method_like
 from .task import Task, take
 
 _LEAST_QUESTIONS = 20
@@ -91,6 +93,7 @@ def plan(
     if counts([repeats], "repeats") == [1]:
         raise ValueError("A plan needs repeats=2 or more, to tell how sure it is.")
     workers = PilotWorkers(fit)
+    model = fit.model if aggregator is None else checked_aggregator(aggregator)
     task, notes = (features, []) if isinstance(features, Task) else _stand_in(fit, features, learner, seed)
     asked = sorted(counts(redundancies, "redundancies"))
     possible = [r for r in asked if 1 <= budget // r <= task.n_train]
@@ -106,7 +109,8 @@ def plan(
         learner,
         budgets=[budget],
         redundancies=possible,
-        aggregators=[fit.model if aggregator is None else aggregator],
+        aggregators=[model],
+        method=method_like(fit, model),
         repeats=repeats,
         workers=workers,
         seed=seed,

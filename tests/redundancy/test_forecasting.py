@@ -41,7 +41,7 @@ def test_the_cheapest_redundancy_that_reaches_a_target(pilot):
 
 
 def test_a_row_depends_on_the_seed_and_not_on_the_other_rows(pilot):
-    vote = {"aggregator": hb.MajorityVote()}
+    vote = {"aggregator": "majority_vote", "trust_model": True}
     alone = forecast(pilot, [7], **vote)
     pd.testing.assert_frame_equal(forecast(pilot, [1, 7, 9], **vote).loc[[7]], alone)
     assert not forecast(pilot, [7], seed=1, **vote).equals(alone)
@@ -54,7 +54,7 @@ def test_intervals_hold_the_real_accuracy():
     for seed in range(25):
         data = hb.simulate.from_model(hb.OneCoin(), n_questions=60, n_workers=5, n_choices=3, seed=seed)
         fit = hb.fit(data.answers, hb.OneCoin(), chains=1, draws=150, ess=1, progress=False)
-        row = forecast(fit, [5], aggregator=hb.MajorityVote()).loc[5]
+        row = forecast(fit, [5], aggregator=hb.MajorityVote(), trust_model=True).loc[5]
         shares = hb.fit(data.answers, hb.MajorityVote()).probabilities.unstack()
         top = shares.eq(shares.max(axis=1), axis=0)
         real = top.div(top.sum(axis=1), axis=0).stack()[list(data.truth.items())].mean()
@@ -68,6 +68,14 @@ def test_a_model_that_finds_the_experts_needs_fewer_answers_than_a_vote():
         forecast(fit, [9])["accuracy"][9]
         > forecast(fit, [9], aggregator=hb.MajorityVote())["accuracy"][9] + 0.08
     )
+
+
+def test_shared_errors_are_not_left_to_a_model_that_denies_them(real_data):
+    dog = hb.datasets.load("dog")
+    fit = hb.fit(dog.answers, hb.DawidSkene(), method="map")
+    real = (fit.labels == dog.truth).mean()
+    assert forecast(fit, [10])["accuracy"][10] == pytest.approx(real, abs=0.04)
+    assert forecast(fit, [10], trust_model=True)["accuracy"][10] > real + 0.1
 
 
 def test_gold_shows_errors_that_all_workers_share():
