@@ -1,7 +1,8 @@
-"""What the tables and checks share: a fit's draws, within a budget, and their summaries."""
+"""What the tables and checks share: checks of arguments, a fit's draws and their summaries."""
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import replace
 from numbers import Integral
 from typing import Any
@@ -12,8 +13,9 @@ import pandas as pd
 from hyperbayes.answers.columns import index_of
 from hyperbayes.answers.limits import few
 from hyperbayes.answers.truth import positions
-from hyperbayes.codes import Bools, Codes, Floats, Ints
-from hyperbayes.models.base import GenerativeModel
+from hyperbayes.codes import Codes, Floats, Ints
+from hyperbayes.models.base import Draw, GenerativeModel
+from hyperbayes.models.maths import NUMPY
 from hyperbayes.result import Fit
 from hyperbayes.result.tables import described, interval
 
@@ -84,30 +86,9 @@ def variables_along(fit: Fit, *dims: str) -> list[str]:
     return [name for name, (own, _) in described(fit, one).items() if own == dims]
 
 
-def thinned(fit: Fit, at_most: int) -> Fit:
-    """The same fit with evenly spaced, complete draws from every chain: `at_most`, or one a chain."""
-    estimate = fit.estimate
-    complete = estimate.complete
-    chains, length = complete["accuracy"].shape[:2]
-    n = int(np.clip(at_most // chains, 1, length))
-    kept = slice(0, n * (length // n), length // n)
-    draws = {name: values[:, kept] for name, values in complete.items()}
-    stats = {name: values[:, :: estimate.stride][:, kept] for name, values in estimate.sample_stats.items()}
-    return replace(fit, estimate=replace(estimate, draws=draws, stride=1, sample_stats=stats))
-
-
 def affordable(budget: float, cost: float, fewest: int, most: int) -> int:
     """How many draws to use when each costs `cost`. It follows from sizes alone, so results repeat."""
     return int(np.clip(budget // max(cost, 1), fewest, most))
-
-
-def sample_of_questions(codes: Codes, n_answers: int) -> Bools:
-    """(Q,) whole questions with about `n_answers` in all, or all of them: the same for every fit."""
-    order = np.random.default_rng(0).permutation(codes.n_questions)
-    sizes = codes.answers_per_question[order]
-    chosen = np.empty(codes.n_questions, dtype=bool)
-    chosen[order] = np.cumsum(sizes) - sizes < n_answers
-    return chosen
 
 
 def gold_choices(codes: Codes) -> Ints:
@@ -134,8 +115,20 @@ def bounds(name: str, draws: Floats, ci_prob: float | None) -> dict[str, Floats]
     return {f"{name}_lb": low.ravel(), f"{name}_ub": high.ravel()}
 
 
-def spans(start: Ints, chosen: Ints) -> tuple[Ints, Ints]:
-    """The positions `start[i]:start[i + 1]` for each i in `chosen`, and each one's place in `chosen`."""
-    lengths = start[chosen + 1] - start[chosen]
-    owner = np.repeat(np.arange(len(chosen)), lengths)
-    return np.arange(len(owner)) + (start[chosen] - np.cumsum(lengths) + lengths)[owner], owner
+def truths_of_states(model: GenerativeModel, codes: Codes) -> Callable[[Draw], Floats]:
+    """From a draw to P(truth | state), (Q, states, choices). A state need not settle the truth.
+
+    A model's prior under gold is P(state, that truth), so holding each choice fixed in turn gives every
+    column.
+    """
+    free = replace(codes, allowed=np.ones_like(codes.allowed))
+    graded = [free.with_gold(np.minimum(c, codes.n_listed - 1)) for c in range(codes.max_choices)]
+    listed = codes.padded(free.allowed, False)[:, None]
+    possible = np.stack([model.possible_states(one) for one in graded], axis=2) & listed
+
+    def table(draw: Draw) -> Floats:
+        priors = [np.exp(model.log_state_prior(NUMPY, draw, one)) for one in graded]
+        joint = np.stack(priors, axis=-1) * possible
+        return joint / np.maximum(joint.sum(axis=2, keepdims=True), 1e-300)
+
+    return table

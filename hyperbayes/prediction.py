@@ -13,16 +13,17 @@ import pandas as pd
 from hyperbayes.answers import Answers, as_answers
 from hyperbayes.answers.limits import counted, few
 from hyperbayes.answers.truth import positions
-from hyperbayes.checks.pointwise import Evidence
 from hyperbayes.codes import Codes, Floats, Ints
 from hyperbayes.inference.point import from_votes
 from hyperbayes.models.base import Draw, GenerativeModel, with_gold
 from hyperbayes.models.majority_vote import MajorityVote
+from hyperbayes.models.maths import NUMPY
+from hyperbayes.parts import of_questions, spans
 from hyperbayes.posterior import affordable, likelihood_of
 from hyperbayes.priors import Prior
 from hyperbayes.result import Fit
 
-_BUDGET = 5e7  # numbers to evaluate in one round
+_BUDGET = 2e7  # numbers to evaluate in one round
 _ROUNDS = 4
 _GOOD_ENOUGH = 0.01
 
@@ -74,19 +75,26 @@ def predict(fit: Fit, answers: Any, *, gold: Any = None, seed: int | None = 0) -
     model, codes = model.for_answers(batch), with_gold(batch, gold)
     model.check(codes)
     known = positions(fit.answers.workers, batch.workers)
-    draws = _draws(fit, model, batch, known, np.random.default_rng(seed))
-    average, questions = _Average(codes), np.arange(codes.n_questions)
+    rng, average, questions = (
+        np.random.default_rng(seed),
+        _Average(codes.n_slots),
+        np.arange(codes.n_questions),
+    )
     for done in range(_ROUNDS):
-        evidence = Evidence(model, codes, questions)
-        for draw in islice(draws, affordable(_BUDGET, evidence.cost, 40, 500 * 2**done)):
-            average.add(questions, evidence.tables(draw)[0])
-        if not len(questions := np.flatnonzero(average.error > _GOOD_ENOUGH)):
+        part, graded = of_questions(batch, codes, questions)
+        local, slots = model.for_answers(part), spans(codes.slot_start, questions)[0]
+        n = affordable(_BUDGET, graded.n_answers * graded.max_choices + graded.n_slots, 40, 500 * 2**done)
+        for draw in islice(_draws(fit, local, part, known, rng), n):
+            log_weight = local.log_likelihood(NUMPY, draw, graded, graded.choice)
+            average.add(slots, log_weight[graded.slot_question], local.truth_probabilities(draw, graded))
+        error = codes.question_max(average.error)
+        if not len(questions := np.flatnonzero(error > _GOOD_ENOUGH)):
             break
-    probabilities = average.mean[codes.slot_question, codes.slot_choice]
+    probabilities = average.mean
     shown = Fit(batch, MajorityVote(), codes, from_votes(codes, probabilities), 0)
-    table = shown.questions.assign(mc_error=average.error)
-    top_two = np.sort(np.pad(average.mean, ((0, 0), (1, 0))))[:, -2:]
-    table["tied"] |= table["label"].notna() & (np.ptp(top_two, axis=1) < 4 * average.error)
+    table = shown.questions.assign(mc_error=error)
+    top_two = np.sort(np.pad(codes.padded(probabilities, 0.0), ((0, 0), (1, 0))))[:, -2:]
+    table["tied"] |= table["label"].notna() & (np.ptp(top_two, axis=1) < 4 * error)
     return Prediction(shown.labels, shown.probabilities, table, batch.workers[known < 0])
 
 
@@ -160,33 +168,27 @@ def _check_shapes(name: str, learned: Floats, new: Floats) -> None:
 class _Average:
     """P(truth) by importance sampling: a draw's weight is the likelihood of the question's answers."""
 
-    def __init__(self, codes: Codes) -> None:
-        n, self.k = codes.n_questions, codes.max_choices
-        self.top = np.full(n, -np.inf)
-        self.w, self.ww = np.zeros((2, n))
-        self.wp, self.wwp, self.wwpp = np.zeros((3, self.k, n))
+    def __init__(self, n_slots: int) -> None:
+        self.top = np.full(n_slots, -np.inf)
+        self.w, self.wp, self.ww, self.wwp, self.wwpp = np.zeros((5, n_slots))
 
-    def add(self, questions: Ints, log_joint: Floats) -> None:
-        q: Any = slice(None) if len(questions) == len(self.top) else questions
-        log_joint = np.ascontiguousarray(log_joint.T)
-        top = np.maximum(self.top[q], log_joint.max(axis=0))
-        wp = np.exp(log_joint - top).reshape(self.k, -1, len(top)).sum(axis=1)
-        w, shrink = wp.sum(axis=0), np.exp(self.top[q] - top)
-        self.top[q] = top
-        self.w[q] = self.w[q] * shrink + w
-        self.wp[:, q] = self.wp[:, q] * shrink + wp
-        self.ww[q] = self.ww[q] * shrink**2 + w * w
-        self.wwp[:, q] = self.wwp[:, q] * shrink**2 + w * wp
-        self.wwpp[:, q] = self.wwpp[:, q] * shrink**2 + wp * wp
+    def add(self, slots: Ints, log_weight: Floats, p: Floats) -> None:
+        at: Any = slice(None) if len(slots) == len(self.top) else slots
+        top = np.maximum(self.top[at], log_weight)
+        w, shrink = np.exp(log_weight - top), np.exp(self.top[at] - top)
+        self.top[at], wp = top, w * p
+        self.w[at] = self.w[at] * shrink + w
+        self.wp[at] = self.wp[at] * shrink + wp
+        self.ww[at] = self.ww[at] * shrink**2 + w * w
+        self.wwp[at] = self.wwp[at] * shrink**2 + w * wp
+        self.wwpp[at] = self.wwpp[at] * shrink**2 + wp * wp
 
     @property
     def mean(self) -> Floats:
-        """(Q, choices)."""
-        return (self.wp / self.w).T
+        return self.wp / self.w
 
     @property
     def error(self) -> Floats:
-        """(Q,) of the least certain choice. If a few draws hold all the weight, agreement proves little."""
-        mean = self.wp / self.w
-        variance = (self.wwpp - 2 * mean * self.wwp + mean**2 * self.ww).max(axis=0) / self.w**2
+        """The delta method's, plus a term for when a few draws hold all the weight and agree by luck."""
+        variance = (self.wwpp - 2 * self.mean * self.wwp + self.mean**2 * self.ww) / self.w**2
         return np.sqrt(np.maximum(variance, 0) + (self.ww / self.w**2) ** 2 / 4)

@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from hyperbayes.checks.pointwise import Evidence
+from hyperbayes.checks.pointwise import log_conditional
 from hyperbayes.codes import Codes, Floats, Ints
 from hyperbayes.models.base import Draw, GenerativeModel
-from hyperbayes.posterior import affordable, check_count, likelihood_of, thinned
+from hyperbayes.parts import thinned
+from hyperbayes.posterior import affordable, check_count, likelihood_of
 from hyperbayes.result import Fit
 
 if TYPE_CHECKING:
@@ -54,7 +55,7 @@ def idata(
     tree, codes, rng = fit.idata.copy(), fit.codes, np.random.default_rng(seed)
     rows = np.arange(codes.n_answers)
     if log_likelihood:
-        tree["log_likelihood"] = xr.DataTree(pointwise(fit, Evidence(model, codes)).to_dataset())
+        tree["log_likelihood"] = xr.DataTree(pointwise(fit, rows).to_dataset())
     sources: dict[str, Iterable[Draw]] = {}
     if posterior_predictive:
         sources["posterior_predictive"] = fit.estimate.each_draw()
@@ -68,8 +69,8 @@ def idata(
 
 def log_likelihood(fit: Fit, *, draws: int | None = None) -> xr.DataArray:
     """(chain, draw, response) log P(answer | the other answers to its question, draw)."""
-    model = scorable(fit, "The log likelihood")
-    return pointwise(_within_limit(fit, draws), Evidence(model, fit.codes))
+    scorable(fit, "The log likelihood")
+    return pointwise(_within_limit(fit, draws), np.arange(fit.codes.n_answers))
 
 
 def scorable(fit: Fit, purpose: str) -> GenerativeModel:
@@ -83,9 +84,11 @@ def scorable(fit: Fit, purpose: str) -> GenerativeModel:
     return model
 
 
-def pointwise(fit: Fit, evidence: Evidence) -> xr.DataArray:
-    values = (evidence.log_conditional(draw) for draw in fit.estimate.each_draw())
-    return _labelled(fit, values, evidence.rows, np.float64)
+def pointwise(fit: Fit, rows: Ints) -> xr.DataArray:
+    """The log likelihood of all the fit's answers at all its draws. `rows` numbers the answers."""
+    model = likelihood_of(fit, "The log likelihood")
+    values = (log_conditional(model, draw, fit.codes) for draw in fit.estimate.each_draw())
+    return _labelled(fit, values, rows, np.float64)
 
 
 def replicates(

@@ -13,9 +13,10 @@ import pandas as pd
 from hyperbayes.answers import as_answers
 from hyperbayes.checks.groups import replicates
 from hyperbayes.checks.statistics import Statistics
-from hyperbayes.codes import Codes, Floats
+from hyperbayes.codes import Codes, Floats, Ints
 from hyperbayes.models.base import Draw, GenerativeModel, with_gold
-from hyperbayes.posterior import affordable, bounds, check_count, likelihood_of, sample_of_questions
+from hyperbayes.parts import of_questions, restricted, sample_of_questions
+from hyperbayes.posterior import affordable, bounds, check_count, likelihood_of
 from hyperbayes.result import Fit
 
 _MOST_ANSWERS = 20_000
@@ -68,10 +69,11 @@ def posterior_predictive(
     >>> list(posterior_predictive(fit, draws=50).table)
     ['observed', 'expected', 'expected_lb', 'expected_ub', 'p_value']
     """
-    model = likelihood_of(fit, "A predictive check")
-    codes, n = _sized(fit.codes, draws)
-    ci_prob = fit.ci_prob if ci_prob is None else ci_prob
-    return _check("posterior", model, codes, exactly(fit, n), np.random.default_rng(seed), ci_prob)
+    likelihood_of(fit, "A predictive check")
+    questions, n = _sized(fit.codes, draws)
+    part, rng = restricted(fit, questions, n), np.random.default_rng(seed)
+    model, ci_prob = likelihood_of(part, "A predictive check"), fit.ci_prob if ci_prob is None else ci_prob
+    return _check("posterior", model, part.codes, exactly(part, n), rng, ci_prob)
 
 
 def prior_predictive(
@@ -92,8 +94,10 @@ def prior_predictive(
         codes = with_gold(answers, None)
     if not isinstance(model, GenerativeModel):
         raise ValueError(f"Give a fit, or answers and a model such as hb.GLAD(); got the model {model!r}.")
+    (questions, n), rng = _sized(codes, draws), np.random.default_rng(seed)
+    answers, codes = of_questions(answers, codes, questions)
+    model = model.for_answers(answers)
     model.check(codes)
-    (codes, n), rng = _sized(codes, draws), np.random.default_rng(seed)
     return _check("prior", model, codes, (model.prior_draw(answers, rng) for _ in range(n)), rng, ci_prob)
 
 
@@ -119,12 +123,12 @@ def beside(
     return pd.DataFrame(columns, index=index)
 
 
-def _sized(codes: Codes, draws: int | None) -> tuple[Codes, int]:
-    codes = codes.subset(sample_of_questions(codes, _MOST_ANSWERS)[codes.question])
-    cost = codes.n_answers * codes.max_choices + codes.n_slots
+def _sized(codes: Codes, draws: int | None) -> tuple[Ints, int]:
+    """The questions to check, and how many times to simulate them."""
+    cost = min(codes.n_answers, _MOST_ANSWERS) * codes.max_choices
     draws = affordable(1e7, cost, 100, 500) if draws is None else draws
     check_count("draws", draws)
-    return codes, draws
+    return sample_of_questions(codes, _MOST_ANSWERS), draws
 
 
 def _check(

@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 
 from hyperbayes.checks.groups import pointwise, scorable
-from hyperbayes.checks.pointwise import Evidence
-from hyperbayes.posterior import affordable, check_count, checked, need_draws, sample_of_questions, thinned
+from hyperbayes.parts import restricted, sample_of_questions, spans
+from hyperbayes.posterior import affordable, check_count, checked, need_draws
 from hyperbayes.result import Fit
 
 if TYPE_CHECKING:
@@ -33,14 +33,14 @@ def loo(fit: Fit, *, draws: int | None = None, max_answers: int = 10_000) -> ELP
     import xarray as xr
     from arviz_stats import loo as psis_loo
 
-    model = scorable(fit, "LOO")
+    scorable(fit, "LOO")
     need_draws(fit, "LOO")
     check_count("max_answers", max_answers)
-    evidence = Evidence(model, fit.codes, np.flatnonzero(sample_of_questions(fit.codes, max_answers)))
-    draws = affordable(2e7, evidence.cost, 400, 2000) if draws is None else draws
+    questions = sample_of_questions(fit.codes, max_answers)
+    rows, _ = spans(fit.codes.answer_start, questions)
+    draws = affordable(2e7, len(rows) * fit.codes.max_choices, 400, 2000) if draws is None else draws
     check_count("draws", draws)
-    few = thinned(fit, draws)
-    values = pointwise(few, evidence)
+    values = pointwise(restricted(fit, questions, draws), rows)
     efficiency = min(1.0, fit.diagnostics.min_ess / (values.sizes["chain"] * values.sizes["draw"]))
     tree = xr.DataTree.from_dict({"log_likelihood": values.to_dataset()})
     return psis_loo(tree, pointwise=True, reff=efficiency)

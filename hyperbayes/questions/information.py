@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import entr
+from scipy.special import entr, softmax
 
-from hyperbayes.checks.pointwise import Evidence
 from hyperbayes.codes import Floats, Ints
 from hyperbayes.models.maths import NUMPY
-from hyperbayes.posterior import affordable, check_count, labels_of, likelihood_of, locate
+from hyperbayes.parts import restricted
+from hyperbayes.posterior import affordable, check_count, labels_of, likelihood_of, locate, truths_of_states
 from hyperbayes.result import Fit
 
 _PANEL = 12
@@ -72,23 +72,18 @@ def _information(fit: Fit, questions: Ints, panel: Ints, n_draws: int) -> Floats
     """(questions,) in bits, averaged over the panel."""
     if not len(questions):
         return np.zeros(0)
-    model, codes = likelihood_of(fit, "Expected information"), fit.codes
-    evidence, k = Evidence(model, codes, questions), codes.max_choices
-    question, state, choice = (
-        questions[:, None, None, None],
-        np.arange(evidence.n_states)[:, None],
-        np.arange(k),
-    )
-    joint = np.zeros((len(questions), len(panel), evidence.n_states, k))
-    for draw in fit.estimate.each_draw(n_draws):
-        log_joint, _ = evidence.tables(draw)
-        log_state = log_joint - NUMPY.logsumexp(log_joint, axis=1, keepdims=True)
-        log_answer = model.log_answer(NUMPY, draw, codes, question, panel[:, None, None], choice, state)
-        joint += np.exp(log_answer) * np.exp(log_state)[:, None, :, None]
-    joint = np.where(choice < codes.n_listed[question], joint, 0)
-    joint = joint.reshape(len(questions), len(panel), k, -1, k).sum(axis=3)
+    part = restricted(fit, questions, n_draws)
+    model, codes = likelihood_of(part, "Expected information"), part.codes
+    question, choice = np.arange(len(questions))[:, None, None, None], np.arange(codes.max_choices)
+    state = np.arange(codes.max_choices * model.states_per_choice)[:, None]
+    truths, joint = truths_of_states(model, codes), np.zeros(())
+    for draw in part.estimate.each_draw():
+        belief = softmax(model.log_joint(NUMPY, draw, codes, codes.choice), axis=1)
+        answer = np.exp(model.log_answer(NUMPY, draw, codes, question, panel[:, None, None], choice, state))
+        joint = joint + (belief[:, :, None] * truths(draw)).transpose(0, 2, 1)[:, None] @ answer
+    joint = np.where(choice < codes.n_listed[question], joint, 0)  # (questions, panel, truth, choice)
     given_truth = joint / np.maximum(joint.sum(axis=3, keepdims=True), 1e-300)
     # The fit's own probabilities use every draw, and with hyper questions they are not the model's.
-    truth = codes.padded(fit.estimate.probabilities, 0.0)[questions][:, None, :, None]
+    truth = codes.padded(part.estimate.probabilities, 0.0)[:, None, :, None]
     nats = entr((truth * given_truth).sum(axis=2)).sum(axis=2) - (truth * entr(given_truth)).sum(axis=(2, 3))
     return np.maximum(nats.mean(axis=1), 0) / np.log(2)

@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from hyperbayes.checks.pointwise import Evidence
+from hyperbayes.checks.pointwise import evidence
 from hyperbayes.codes import Floats, Ints
 from hyperbayes.models.base import GenerativeModel
 from hyperbayes.models.maths import NUMPY
-from hyperbayes.posterior import affordable, checked, gold_choices, labels_of, locate, spans
+from hyperbayes.parts import restricted, spans
+from hyperbayes.posterior import affordable, checked, gold_choices, labels_of, likelihood_of, locate
 from hyperbayes.result import Fit
 from hyperbayes.result.tables import overrules_majority
 
@@ -97,14 +98,13 @@ def _weights(fit: Fit, questions: Ints, label: Ints, rival: Ints) -> tuple[Ints,
         odds = accuracy / (1 - accuracy) * np.maximum(codes.n_listed[codes.question[rows]] - 1, 1)
         side = (codes.choice[rows] == label[owner]).astype(int) - (codes.choice[rows] == rival[owner])
         return rows, owner, side * np.log(odds)
-    evidence = Evidence(
-        model, fit.answers.codes, questions
-    )  # without gold, which would leave no odds to move
+    part = restricted(fit, questions, affordable(4e6, len(rows) * codes.max_choices, 20, 400))
+    model, ungraded = likelihood_of(part, "A weight"), part.answers.codes  # gold would leave no odds to move
     subtypes = np.arange(model.states_per_choice)
     sides = [(choice[owner] * len(subtypes))[:, None] + subtypes for choice in (label, rival)]
     answer, weights = np.arange(len(rows))[:, None], []
-    for draw in fit.estimate.each_draw(affordable(5e6, evidence.cost, 20, 400)):
-        joint, own = evidence.tables(draw)
+    for draw in part.estimate.each_draw():
+        joint, own = evidence(model, draw, ungraded)
         moved = [
             NUMPY.logsumexp(whole := joint[owner[:, None], states], axis=1)
             - NUMPY.logsumexp(whole - own[answer, states], axis=1)

@@ -17,12 +17,15 @@ from scipy import sparse, special
 from scipy.sparse.csgraph import connected_components
 
 from hyperbayes.codes import Codes, Floats, Ints
-from hyperbayes.posterior import checked, spans
+from hyperbayes.parts import spans
+from hyperbayes.posterior import checked
 from hyperbayes.result import Fit
-from hyperbayes.workers.overlap import FEWEST_SHARED, most_alike
+from hyperbayes.workers.overlap import FEWEST_SHARED, Alike, most_alike
 from hyperbayes.workers.significance import adjusted, at_most, check_level
 
+_MOST_PAIRS = 2000  # that are tested, the most suspect first
 _MOST_SHARED = 1000  # of a pair's questions that the test reads
+_MOST_WITNESSES = 50  # on one question
 _MISLED = 0.03  # how often everyone else may be wrong together
 _CORRELATION = 0.15  # among their errors, so that many weak witnesses never add up to a strong one
 
@@ -66,13 +69,14 @@ def copying(fit: Fit, *, level: float = 0.05, min_rate: float = 0.75) -> pd.Data
     codes = codes.subset(first)
     alike = most_alike(codes)
     witnesses = _Witnesses(codes, fit.answers.slot_label, alike.n_twins)
-    tested = [_test([witnesses.about(a, b) for a, b in part]) for part in _parts(alike.pairs)]
+    pairs = witnesses.suspects(alike)
+    tested = [_test([witnesses.about(a, b) for a, b in part]) for part in _parts(pairs)]
     columns = ["n_shared", "agreement", "expected", "shared_errors", "copy_rate", "p_value"]
     table = pd.DataFrame(np.concatenate([np.empty((0, 6)), *tested]), columns=columns)
     strong = table["copy_rate"].to_numpy() >= min_rate
     table["p_value"] = adjusted(np.where(strong, table["p_value"], 1), alike.n_compared)
     found = table["p_value"].to_numpy() <= level
-    a, b = alike.pairs[found].T
+    a, b = pairs[found].T
     links = sparse.coo_array((np.ones(len(a)), (a, b)), shape=(codes.n_workers,) * 2)
     group = np.unique(connected_components(links, directed=False)[1][a], return_inverse=True)[1] + 1
     index = pd.MultiIndex.from_arrays([fit.answers.workers[a], fit.answers.workers[b]], names=["a", "b"])
@@ -102,10 +106,26 @@ class _Witnesses:
             self.log_prior = np.log1p(np.bincount(codes.choice, minlength=k))[slot_label]
         self.log_prior[~codes.allowed] = -np.inf
         self.settled = codes.question_sum(codes.allowed.astype(int)) == 1
-        self.weight = self._weights(1 / (1 + n_twins[codes.worker]))
+        weight, self.knows = self._weights(1 / (1 + n_twins[codes.worker]))
+        # The same workers are heard on every question that they answered, and the unrepeated voices first.
+        turn = n_twins + np.random.default_rng(0).random(codes.n_workers)
+        order = np.lexsort((turn[codes.worker], codes.question))
+        heard = np.empty(codes.n_answers, dtype=bool)
+        heard[order] = np.arange(codes.n_answers) - codes.answer_start[codes.question] < _MOST_WITNESSES
+        self.heard, self.weight = codes.subset(heard), weight[heard]
 
-    def _weights(self, voice: Floats) -> Floats:
-        """(N,) the log odds that each answer lends its choice, by EM in which twins share one voice."""
+    def suspects(self, alike: Alike) -> Ints:
+        """The pairs who disagree far less often than independent workers of their skill would."""
+        a, b = alike.pairs.T
+        unlucky = 1 - self.codes.worker_mean(self.guess)
+        independent = (1 - self.knows[a] * self.knows[b]) * (unlucky[a] + unlucky[b]) / 2
+        ratio = alike.disagreement / np.maximum(independent, 1e-9)
+        luck = at_most(alike.disagreement * alike.n_shared, alike.n_shared, independent)
+        order = np.argsort(luck, kind="stable")
+        return alike.pairs[np.sort(order[ratio[order] < 0.65][:_MOST_PAIRS])]
+
+    def _weights(self, voice: Floats) -> tuple[Floats, Floats]:
+        """Each answer's log odds (N,) and each worker's rate of knowing (W,), when twins share one voice."""
         codes, knows = self.codes, np.full(self.codes.n_answers, 0.5)
         for _ in range(15):
             weight = voice * np.log1p(knows / ((1 - knows) * self.guess))
@@ -114,8 +134,9 @@ class _Witnesses:
             knew = np.bincount(
                 codes.worker, true * knows / (knows + (1 - knows) * self.guess), codes.n_workers
             )
-            knows = ((knew + 1) / (codes.answers_per_worker + 2))[codes.worker]
-        return weight
+            rate = (knew + 1) / (codes.answers_per_worker + 2)
+            knows = rate[codes.worker]
+        return weight, rate
 
     def about(self, a: int, b: int) -> tuple[int, _Pair]:
         codes = self.codes
@@ -124,18 +145,19 @@ class _Witnesses:
         n_shared, step = len(questions), -(-len(questions) // _MOST_SHARED)
         questions, i, j = questions[::step], own[0][i[::step]], own[1][j[::step]]
         same = codes.choice[i] == codes.choice[j]
-        rows, owner = spans(codes.answer_start, questions)
+        rows, owner = spans(self.heard.answer_start, questions)
         # Whoever is as close to the pair as they are to each other may be in their ring, and has no say.
-        worker = codes.worker[rows]
-        differs = (codes.choice[rows] != codes.choice[i][owner]) & (
-            codes.choice[rows] != codes.choice[j][owner]
-        )
+        worker, choice = self.heard.worker[rows], self.heard.choice[rows]
+        differs = (choice != codes.choice[i][owner]) & (choice != codes.choice[j][owner])
         n = np.bincount(worker)
         close = (np.bincount(worker, differs) <= n * (1.02 - same.mean())) & (n >= FEWEST_SHARED)
         slots, slot_owner = spans(codes.slot_start, questions)
         start = np.cumsum(codes.n_listed[questions]) - codes.n_listed[questions]
-        said = np.bincount(start[owner] + codes.choice[rows], self.weight[rows] * ~close[worker], len(slots))
-        said /= 1 + _CORRELATION * np.maximum(np.bincount(owner, ~close[worker]) - 1, 0)[slot_owner]
+        said = np.bincount(start[owner] + choice, self.weight[rows] * ~close[worker], len(slots))
+        said /= (
+            1
+            + _CORRELATION * np.maximum(np.bincount(owner, ~close[worker], len(questions)) - 1, 0)[slot_owner]
+        )
         true = _normalised(self.log_prior[slots] + said, start, slot_owner)
         doubt = np.where(self.settled[questions], 1e-6, _MISLED)[slot_owner]
         true = (1 - doubt) * true + doubt * _normalised(

@@ -10,7 +10,8 @@ from hyperbayes.codes import Floats, Ints
 from hyperbayes.models.base import Draw
 from hyperbayes.models.dawid_skene import DawidSkene
 from hyperbayes.models.maths import NUMPY
-from hyperbayes.posterior import affordable, checked, likelihood_of, thinned, variables_along
+from hyperbayes.parts import restricted, thinned
+from hyperbayes.posterior import affordable, checked, likelihood_of, truths_of_states, variables_along
 from hyperbayes.result import Fit
 from hyperbayes.result.tables import described
 
@@ -102,16 +103,17 @@ def _implied(fit: Fit, workers: Ints) -> tuple[Fit, Floats]:
     question = codes.question[
         np.argsort(codes.worker, kind="stable")[np.minimum(position, codes.n_answers - 1)]
     ]
-    state, choice = np.arange(n_states)[:, None], np.arange(k)
+    questions, question = np.unique(question, return_inverse=True)
+    few = restricted(fit, questions, affordable(2e7, len(owner) * n_states * k, 100, 1000))
+    model, codes = likelihood_of(few, "A confusion matrix"), few.answers.codes
+    state, choice, truths = np.arange(n_states)[:, None], np.arange(k), truths_of_states(model, codes)
+    pairs = question[:, None, None], workers[owner, None, None]
 
     def matrix(draw: Draw) -> Floats:
-        log_p = model.log_answer(
-            NUMPY, draw, codes, question[:, None, None], workers[owner, None, None], choice, state
-        )
-        prior = np.broadcast_to(model.log_state_prior(NUMPY, draw, codes), (codes.n_questions, n_states))
-        joint = np.exp(log_p + prior[question, :, None]).reshape(len(owner), k, -1, k).sum(axis=2)
+        prior = np.exp(model.log_state_prior(NUMPY, draw, codes))[:, :, None] * truths(draw)
+        answer = np.exp(model.log_answer(NUMPY, draw, codes, *pairs, choice, state))
+        joint = prior.transpose(0, 2, 1)[question] @ answer
         total = NUMPY.sum_rows(joint.reshape(len(owner), -1), owner, len(workers)).reshape(-1, k, k)
         return (total / total.sum(axis=2, keepdims=True)).astype(np.float32)
 
-    few = thinned(fit, affordable(4e7, len(owner) * n_states * k + codes.n_slots, 100, 1000))
     return few, np.array([matrix(draw) for draw in few.estimate.each_draw()])

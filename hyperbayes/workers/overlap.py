@@ -21,6 +21,8 @@ _BLOCK = 1 << 21
 class Alike(NamedTuple):
     pairs: Ints
     """(pairs, 2) each worker with their few closest partners, the lower position first."""
+    n_shared: Floats
+    disagreement: Floats
     n_twins: Ints
     """(W,) how many others disagree with a worker at under a third of the usual rate, and not by luck."""
     n_compared: int
@@ -37,7 +39,7 @@ def most_alike(codes: Codes) -> Alike:
         )
     usual = 1 - (votes * (votes - 1)).sum() / max((sizes * (sizes - 1)).sum(), 1)
     busy = codes.subset(codes.answers_per_worker[codes.worker] >= FEWEST_SHARED)
-    pairs, n_twins, n_compared = [np.empty((0, 2), dtype=np.int64)], np.zeros(codes.n_workers, dtype=int), 0
+    pairs, n_twins, n_compared = [np.empty((0, 4))], np.zeros(codes.n_workers, dtype=int), 0
     for a, b, shared, same in _compared(busy):
         n_compared += len(a)
         differ = 1 - same / shared
@@ -52,8 +54,10 @@ def most_alike(codes: Codes) -> Alike:
         for score in ((shared - same + 1)[close] / (shared[close] + 2), -surprise):
             order = np.lexsort((score, a))
             best = order[np.arange(len(a)) - np.searchsorted(a[order], a[order]) < _PARTNERS]
-            pairs.append(np.sort(np.column_stack([a[best], b[best]]), axis=1))
-    return Alike(np.unique(np.concatenate(pairs), axis=0), n_twins, n_compared // 2)
+            ends = np.sort([a[best], b[best]], axis=0)
+            pairs.append(np.column_stack([*ends, shared[close][best], differ[close][best]]))
+    found = np.unique(np.concatenate(pairs), axis=0)
+    return Alike(found[:, :2].astype(int), found[:, 2], found[:, 3], n_twins, n_compared // 2)
 
 
 def _compared(codes: Codes) -> Iterator[tuple[Ints, Ints, Floats, Floats]]:

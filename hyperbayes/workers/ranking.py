@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from hyperbayes.codes import Floats, Ints
+from hyperbayes.models.skill import SkillModel
 from hyperbayes.posterior import (
     affordable,
     check_count,
@@ -27,8 +28,8 @@ MAX_CELLS = 25_000_000
 def ranks(fit: Fit, by: str | None = None, *, ci_prob: float | None = None) -> pd.DataFrame:
     """Workers from best to worst: the mean `rank` (1 is best), its interval, and `p_best`.
 
-    `by` is any variable of the workers. By default it is `ability` where the model has one and questions
-    differ in difficulty, since `accuracy` flatters those who had easy questions; otherwise it is `accuracy`.
+    `by` is any variable of the workers. By default it is `accuracy`, but `ability` in a model such as GLAD or
+    DARE, where that one number says all about a worker and does not flatter those who had easy questions.
     Workers with no answers are left out. A point estimate has only `rank`.
 
     >>> import hyperbayes as hb
@@ -99,7 +100,7 @@ def hire(fit: Fit, n: int, by: str | None = None, *, ci_prob: float | None = Non
 
 def default_merit(fit: Fit) -> str:
     """The variable that orders workers fairly when they had different questions."""
-    varies = variables_along(checked(fit), "question")
+    varies = isinstance(checked(fit).model, SkillModel) and variables_along(fit, "question")
     return "ability" if varies and "ability" in variables_along(fit, "worker") else "accuracy"
 
 

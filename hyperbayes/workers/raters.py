@@ -10,7 +10,13 @@ from scipy.special import betaincinv
 
 from hyperbayes.answers.limits import few
 from hyperbayes.codes import Ints
-from hyperbayes.posterior import checked, gold_choices, locate, summary, variables_along
+from hyperbayes.posterior import (
+    checked,
+    gold_choices,
+    locate,
+    summary,
+    variables_along,
+)
 from hyperbayes.result import Fit
 from hyperbayes.result.tables import described, tails
 from hyperbayes.workers.matrices import matrices, need_shared_classes

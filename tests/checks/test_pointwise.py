@@ -4,10 +4,17 @@ import numpy as np
 import pytest
 
 import hyperbayes as hb
-from hyperbayes.checks.pointwise import Evidence, log_conditional
+from hyperbayes.checks.pointwise import log_conditional
 from hyperbayes.models.maths import NUMPY
 
-MODELS = [hb.GLAD(), hb.DARE.infer_net(), hb.DawidSkene(), hb.PooledDawidSkene(subtypes=2), hb.MACE()]
+MODELS = [
+    hb.GLAD(),
+    hb.DARE.infer_net(),
+    hb.DawidSkene(),
+    hb.PooledDawidSkene(subtypes=2),
+    hb.MACE(),
+    hb.Crowd(),
+]
 
 
 @pytest.mark.parametrize(("model", "with_gold"), list(product(MODELS, [False, True])))
@@ -21,5 +28,3 @@ def test_it_is_the_ratio_of_likelihoods_with_and_without_the_answer(model, with_
 
     expected = [total(codes) - total(codes.subset(np.arange(12) != i)) for i in range(12)]
     np.testing.assert_allclose(log_conditional(model, draw, codes), expected, atol=1e-7)
-    some = Evidence(model, codes, np.array([1, 3]))
-    np.testing.assert_allclose(some.log_conditional(draw), np.array(expected)[some.rows], atol=1e-7)
