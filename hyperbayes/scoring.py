@@ -20,7 +20,7 @@ BINS = 10
 METRICS = ("accuracy", "macro_f1", "log_loss", "brier", "confidence", "calibration_error")
 LOWER_IS_BETTER = ("log_loss", "brier", "calibration_error", "seconds")
 
-Truth = pd.Series | Mapping[Any, Any]
+type Truth = pd.Series | Mapping[Any, Any]
 
 
 def score(fit: Fit, truth: Truth) -> pd.Series:

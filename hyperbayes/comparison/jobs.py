@@ -18,7 +18,7 @@ from hyperbayes.inference.engines import engine_for
 from hyperbayes.result import Fit
 from hyperbayes.simulate import layout
 
-_WARMED: set[Hashable] = set()
+_WARMED: set[tuple[object, ...]] = set()
 
 
 class Job(NamedTuple):

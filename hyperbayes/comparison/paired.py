@@ -39,8 +39,8 @@ def paired(differences: list[Floats], over: str, ci_prob: float | None) -> dict[
     return {
         **dict(zip(names, mean_and_interval(differences, over, ci_prob), strict=True)),
         "wilcoxon_p": wilcoxon(units[units != 0]).pvalue if units.any() else 1.0,
-        "higher": np.sum(units > 0),
-        "lower": np.sum(units < 0),
+        "higher": int(np.sum(units > 0)),
+        "lower": int(np.sum(units < 0)),
         "n": len(units),
     }
 

@@ -115,7 +115,7 @@ class Comparison:
         The methods share their questions, so overlapping intervals do not mean a draw. See `differences`.
         """
         ci_prob = self.ci_prob if ci_prob is None else ci_prob
-        columns = {}
+        columns: dict[str, Floats] = {}
         for metric in self.metrics:
             names, found = self.by_data(metric).index, np.full((len(self.methods), 3), np.nan)
             for i in np.flatnonzero(self.table[metric].notna()):
@@ -197,7 +197,7 @@ class Comparison:
         answers = self.answers[_among("data", data, self.answers)]
         codes, probabilities = answers.codes, self._probabilities(data)
         top_for_all = np.all([codes.winners(p) > 0 for p in probabilities.values()], axis=0)
-        differ = ~codes.question_max(top_for_all) & (codes.answers_per_question > 0)
+        differ = (codes.question_sum(top_for_all.astype(float)) == 0) & (codes.answers_per_question > 0)
         best = {
             method: (codes.slot_start[:-1] + codes.best_choice(p))[differ]
             for method, p in probabilities.items()

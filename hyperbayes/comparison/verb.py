@@ -83,7 +83,7 @@ def compare(
     options = inputs.methods(methods, {"hyper": hyper, "method": method, "ci_prob": ci_prob})
     if folds is None:
         folds = _FOLDS if any(problem.true is None for problem in problems.values()) else 0
-    if not isinstance(folds, Integral) or folds == 1 or folds < 0:
+    if not isinstance(folds, Integral) or not (folds == 0 or int(folds) > 1):
         raise ValueError(
             f"folds must be a whole number from 2 up, or 0 to hold no answers out; got {folds!r}."
         )

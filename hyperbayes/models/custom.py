@@ -117,7 +117,7 @@ class _Traced(Custom):
 
 
 @dataclass(frozen=True, repr=False, eq=False, kw_only=True)
-class _BySkill(_Traced, SkillModel):  # type: ignore[misc]
+class _BySkill(_Traced, SkillModel):  # type: ignore[override]
     def log_right_and_wrong(
         self, xp: Maths, draw: Draw, question: Ints, worker: Ints, log_k: Floats
     ) -> tuple[Any, Any]:
@@ -130,13 +130,13 @@ class _BySkill(_Traced, SkillModel):  # type: ignore[misc]
 class _ByMatrix(_Traced):
     needs_shared_classes: ClassVar[bool] = True
 
-    def declare(self, codes: Codes) -> dict[str, Any]:
+    def check(self, codes: Codes) -> None:
         if not codes.shared:
             raise ValueError(
-                f"{self.name} has matrices or a prevalence over shared classes, which hyper questions do not "
-                "have. Return each answer's probability of being right, or fit without hyper=."
+                f"{self.name} has matrices or a prevalence, which need classes that all questions share. Here "
+                "the choices differ by question, as those of hyper questions always do. Return each answer's "
+                "probability of being right, and declare no prevalence."
             )
-        return super().declare(codes)
 
     def log_answer(
         self, xp: Maths, draw: Draw, codes: Codes, question: Ints, worker: Ints, choice: Any, state: Any

@@ -25,7 +25,7 @@ from hyperbayes.models.covariates import Covariate, categories
 from hyperbayes.models.maths import NUMPY, Maths
 
 # These graphs are a few whole-array operations, which NumPy runs in less time than compiling would take.
-_UNCOMPILED = pytensor.compile.Mode(linker="py", optimizer=None)
+_UNCOMPILED = pytensor.compile.Mode(linker="py", optimizer="None")
 _ONE_CALL_AT_A_TIME = Lock()  # a PyTensor function keeps its inputs and outputs in shared storage
 _LOCAL_DIMS = {"worker", "question"}
 _TINY = 1e-12
@@ -101,7 +101,7 @@ class Equation:
         self._function(Rows(self._vector))
         return {name: pm.modelcontext(None)[name] for name in self._variables}
 
-    def logs(self, xp: Maths, draw: Draw, question: Ints, worker: Ints, n_choices: Floats) -> list[Any]:
+    def logs(self, xp: Maths, draw: Draw, question: Ints, worker: Ints, n_choices: np.ndarray) -> list[Any]:
         """For flat arrays: [log P(right), log P(wrong)], or [log P(choice | truth)] of shape (n, K, K)."""
         rows = {"question": question, "worker": worker, "n_choices": n_choices}
         rows |= {name: covariate.at(question, worker) for name, covariate in self._covariates.items()}

@@ -9,6 +9,7 @@ import pytest
 from scipy.special import expit
 
 import hyperbayes as hb
+from hyperbayes.comparison import held_out
 from hyperbayes.models.maths import NUMPY
 
 
@@ -124,8 +125,15 @@ def test_it_is_drawn_and_reported(tired, tmp_path):
 
 def test_held_out_answers_keep_their_covariates(tired):
     crowd, model, _ = tired
-    result = hb.compare(crowd.answers, [hb.OneCoin(), model], method="map", folds=2, progress=False)
-    assert result.differences(metric="elpd").loc["tiring", "difference_lb"] > 0
+    answers, table = crowd.answers, with_order(crowd.answers).sort_index()
+    held = held_out.deal(answers.codes, 4, seed=0) == 0
+    fit, table = hb.fit(answers.subset(~held), model, method="map"), table[held]
+    right = expit(
+        table["worker"].map(fit.workers["ability"]) - fit.estimate.means["fatigue"] * table["order"]
+    )
+    true = fit.probabilities[list(zip(table["question"], table["answer"], strict=True))].to_numpy()
+    expected = true * right + (1 - true) * (1 - right) / 3
+    assert held_out.predict(fit, answers.codes, held).by_model == pytest.approx(expected.to_numpy())
 
 
 def test_hyper_questions(small):
