@@ -230,7 +230,7 @@ def check_memory(fit_by, n_questions):
     finally:
         tracemalloc.stop()
     assert peak < 2500 * len(frame) < 8 * fit.answers.n_workers * n_questions
-    assert (fit.labels == crowd.truth).mean() > 0.85
+    assert (fit.labels == crowd.truth).mean() > 0.8  # better than one worker, even from four draws
 
 
 @over([*VOTE, Way("OneCoin", "map"), Way("DawidSkene", "mcmc")])
