@@ -155,7 +155,7 @@ def test_a_long_table_keeps_the_most_doubtful_and_counts_the_rest(fit, tmp_path,
     [
         ({"a": ["x"]}, {"model": hb.DawidSkene()}),
         ({"a": [0.12345, None], "b": [None, 2.5]}, {"model": hb.GLAD(), "method": "map"}),
-        ({"a": [True, None, False], "b": [None] * 3, "c": [True, None, True]}, {"model": hb.MACE()}),
+        ({"a": [True, None, False], "b": [None] * 3, "c": [True, None, True]}, {"model": hb.Crowd()}),
         (
             {"a": [1, 2, 1], "b": [1, 2, 2], "c": [1, 2, 1]},
             {"model": hb.MajorityVote(), "hyper": hb.HyperQuestions("auto")},
