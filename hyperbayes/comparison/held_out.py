@@ -17,15 +17,16 @@ from hyperbayes.scoring import SMALLEST_PROBABILITY
 _DRAWS = 50
 _TRUST = np.linspace(0, 0.95, 12)
 _EM_STEPS = 30
+_POOLING = (1, 3, 10, 30)  # how many answers everyone's confusion matrix is worth to a worker's
 
 
 class Predicted(NamedTuple):
-    """The probability of each held-out answer's choice."""
+    """What is kept of the fit to one fold's training answers."""
 
-    as_truth: Floats
-    """Of being the truth, according to the fit."""
+    probabilities: Floats
+    """(slots,) of each choice being the truth."""
     by_model: Floats
-    """Of being given by this worker, according to the fitted model. NaN for a vote, which has none."""
+    """The probability of each held-out answer under the fitted model. NaN for a vote, which has none."""
 
 
 def deal(codes: Codes, folds: int, seed: int) -> Ints:
@@ -45,8 +46,7 @@ def deal(codes: Codes, folds: int, seed: int) -> Ints:
 
 def predict(fit: Fit, everything: Codes, held: Bools) -> Predicted:
     """`fit` has seen all of `everything` but the answers marked in `held`."""
-    unseen = everything.subset(held)
-    return Predicted(fit.estimate.probabilities[unseen.slot], _by_model(fit, unseen))
+    return Predicted(fit.estimate.probabilities, _by_model(fit, everything.subset(held)))
 
 
 def _by_model(fit: Fit, unseen: Codes) -> Floats:
@@ -82,14 +82,23 @@ def by_votes(codes: Codes, fold: Ints) -> Floats:
     return shares(minimize_scalar(lambda x: -np.log(shares(x)).sum(), bounds=(-5, 5)).x)
 
 
-def by_question(codes: Codes, predicted: Predicted, crowd: Floats) -> pd.DataFrame:
+def by_question(codes: Codes, fold: Ints, predicted: list[Predicted]) -> pd.DataFrame:
     """Each answered question's part in `predictive` and `elpd`: the columns' means are the scores.
 
-    `crowd` is `by_votes`. Answers to one question are dependent, so questions are the units of any error.
+    Answers to one question are dependent, so questions are the units of any error.
     """
+    truths = np.array([p.probabilities for p in predicted], dtype=float)
+    if codes.shared:
+        by_truth = _by_confusion(
+            codes, truths.reshape(len(truths), codes.n_questions, -1)[fold, codes.question]
+        )
+    else:
+        by_truth = truths[fold, codes.slot]
+    by_model = np.empty(codes.n_answers)
+    by_model[np.argsort(fold, kind="stable")] = np.concatenate([p.by_model for p in predicted])
     by_answer = {
-        "predictive": _through_labels(codes, predicted.as_truth, crowd),
-        "elpd": np.log(np.maximum(predicted.by_model, SMALLEST_PROBABILITY)),
+        "predictive": _through_labels(codes, by_truth, by_votes(codes, fold)),
+        "elpd": np.log(np.maximum(by_model, SMALLEST_PROBABILITY)),
     }
     answered = codes.answers_per_question > 0
     scale = answered.sum() / codes.n_answers
@@ -102,15 +111,33 @@ def by_question(codes: Codes, predicted: Predicted, crowd: Floats) -> pd.DataFra
     )
 
 
-def _through_labels(codes: Codes, as_truth: Floats, crowd: Floats) -> Floats:
+def _by_confusion(codes: Codes, truths: Floats) -> Floats:
+    """(N, K) truths found without each answer -> (N,) its probability, by the worker's own confusion matrix.
+
+    The matrix counts the worker's other answers, shrunk towards everyone's by as much as predicts best.
+    Without it, workers who lean to the same class would favour the methods that they mislead.
+    """
+    k = truths.shape[1]
+    cells, cell = np.unique(codes.worker.astype(np.int64) * k + codes.choice, return_inverse=True)
+
+    def others(group: Ints, size: int) -> Floats:
+        return np.maximum(NUMPY.sum_rows(truths, group, size)[group] - truths, 0)
+
+    same, total = others(cell, len(cells)), others(codes.worker, codes.n_workers)
+    pooled = (others(codes.choice, k) + 1) / (truths.sum(axis=0) - truths + k)
+    tried = [(truths * (same + n * pooled) / (total + n)).sum(axis=1) for n in _POOLING]
+    return max(tried, key=lambda given: np.log(given).sum())
+
+
+def _through_labels(codes: Codes, by_truth: Floats, crowd: Floats) -> Floats:
     """The same account of workers for every method, so that only the methods' truths differ.
 
-    A worker gives the truth with a probability of their own, and otherwise answers as the crowd did. That
+    A worker goes by the truth with a probability of their own, and otherwise answers as the crowd did. That
     probability is learned from the worker's other held-out answers, under a prior learned from all workers.
     Truths that merely repeat the votes add nothing: the gain comes from workers who side with them against
     the vote.
     """
-    given = np.outer(as_truth, _TRUST) + np.outer(crowd, 1 - _TRUST)
+    given = np.outer(by_truth, _TRUST) + np.outer(crowd, 1 - _TRUST)
     log_given = np.log(given)
     by_worker = NUMPY.sum_rows(log_given, codes.worker, codes.n_workers)
     log_prior = np.zeros(len(_TRUST))

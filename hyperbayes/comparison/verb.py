@@ -9,7 +9,6 @@ from itertools import product
 from numbers import Integral
 from typing import Any, Literal
 
-import numpy as np
 import pandas as pd
 
 from hyperbayes.answers.limits import few
@@ -107,7 +106,9 @@ def compare(
 def _seeds(seed: Any) -> list[int]:
     seeds = list(seed) if pd.api.types.is_list_like(seed) else [seed]
     if not (
-        seeds and all(isinstance(s, Integral) and s >= 0 for s in seeds) and len(set(seeds)) == len(seeds)
+        seeds
+        and all(isinstance(s, Integral) and int(s) >= 0 for s in seeds)
+        and len(set(seeds)) == len(seeds)
     ):
         raise ValueError(
             f"seed must be a whole number from 0 up, or several distinct ones like range(10); got {seed!r}."
@@ -138,11 +139,7 @@ def _scored(problem: inputs.Problem, outcomes: list[Outcome]) -> Run:
     predictions = None
     if folds:
         fold = held_out.deal(codes, len(folds), outcomes[0].job.seed)
-        in_order = np.empty((len(folds[0]), codes.n_answers))
-        in_order[:, np.argsort(fold, kind="stable")] = np.concatenate(folds, axis=1)
-        predictions = held_out.by_question(
-            codes, held_out.Predicted(*in_order), held_out.by_votes(codes, fold)
-        )
+        predictions = held_out.by_question(codes, fold, folds)
     return Run(fitted, parts, predictions)
 
 

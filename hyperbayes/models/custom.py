@@ -133,9 +133,9 @@ class _ByMatrix(_Traced):
     def check(self, codes: Codes) -> None:
         if not codes.shared:
             raise ValueError(
-                f"{self.name} has matrices or a prevalence, which need classes that all questions share. Here "
-                "the choices differ by question, as those of hyper questions always do. Return each answer's "
-                "probability of being right, and declare no prevalence."
+                f"{self.name} has matrices or a prevalence, which need classes that all questions share. "
+                "Here the choices differ by question, as those of hyper questions always do. Return each "
+                "answer's probability of being right, and declare no prevalence."
             )
 
     def log_answer(

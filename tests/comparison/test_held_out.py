@@ -42,9 +42,12 @@ def test_an_answers_own_vote_is_not_counted():
     assert sum(given) == pytest.approx(1, abs=0.01)
 
 
-def test_nothing_predicts_guesses():
+@pytest.mark.parametrize("shared", [True, False])
+def test_nothing_predicts_guesses(shared):
     """A score that leaked the held-out answers would beat chance here."""
-    answers = hb.simulate.few_experts(n_experts=0, n_questions=60, seed=0).answers
+    answers = hb.simulate.from_model(
+        hb.OneCoin(), parameters={"ability": 0.2}, n_choices=5, shared=shared
+    ).answers
     methods = [
         VOTE,
         hb.GLAD(),
@@ -78,3 +81,9 @@ def test_questions_with_one_answer_or_none():
     result = hb.compare(table, [VOTE, hb.GLAD()], method="map", progress=False)
     assert np.isfinite(result.table["predictive"]).all()
     assert result.differences()["n"].item() == 3
+
+
+def test_workers_who_lean_together_do_not_favour_the_methods_they_mislead(real_data):
+    methods = [VOTE, hb.GLAD(), hb.DawidSkene()]
+    table = hb.compare(hb.datasets.load("bluebird"), methods, method="map", folds=5, progress=False).table
+    assert table["predictive"].idxmax() == table["accuracy"].idxmax() == "DawidSkene"
