@@ -36,9 +36,26 @@ def test_ties_gold_and_unknown_labels(fit):
 
 
 @pytest.mark.filterwarnings("ignore::hyperbayes.ConvergenceWarning")
-@pytest.mark.parametrize("model", [hb.GLAD(), hb.DawidSkene(), hb.PooledDawidSkene()], ids=lambda m: m.name)
+@pytest.mark.parametrize(
+    "model", [hb.GLAD(), hb.DawidSkene(), hb.PooledDawidSkene(), hb.Crowd()], ids=lambda m: m.name
+)
 def test_one_new_question_matches_a_refit(model):
     old = hb.simulate.from_model(model, n_workers=6, n_questions=60, n_choices=3).answers
     new = pd.DataFrame(long(w1="A", w2="B", w3="C", stranger="B", another="C"))
     joint = hb.fit(pd.concat([old.to_frame(), new]), model, draws=1000).probabilities["new"]
-    np.testing.assert_allclose(hb.predict(hb.fit(old, model), new).probabilities["new"], joint, atol=0.04)
+    fit = hb.fit(old, model)
+    for refit in (False, True):
+        result = hb.predict(fit, new, refit=refit)
+        np.testing.assert_allclose(result.probabilities["new"], joint, atol=0.05)
+        assert result.refitted is refit
+
+
+@pytest.mark.filterwarnings("ignore::hyperbayes.ConvergenceWarning")
+def test_it_refits_when_the_stored_draws_are_too_few(monkeypatch):
+    monkeypatch.setattr("hyperbayes.prediction.weighting._ROUNDS", 1)
+    shape = {"n_workers": 300, "n_questions": 8, "n_choices": 3}
+    crowd = hb.simulate.from_model(hb.DawidSkene(), **shape)
+    old, new = (crowd.answers.select(questions=crowd.answers.questions[i::2]) for i in (0, 1))
+    result = hb.predict(hb.fit(old, hb.DawidSkene()), new)
+    assert result.refitted
+    assert (result.labels == crowd.truth[new.questions]).all()

@@ -1,0 +1,5 @@
+"""Labels for a new batch, from a fit."""
+
+from hyperbayes.prediction.verb import Prediction, predict
+
+__all__ = ["Prediction", "predict"]
