@@ -19,7 +19,7 @@ MAX_CONCENTRATION = 1e9
 
 @dataclass(frozen=True, repr=False, kw_only=True)
 class ConfusionModel(GenerativeModel):
-    """truth ~ `prevalence`, and answer ~ `confusion[worker, truth]`. A subclass gives the rows their prior."""
+    """truth ~ `prevalence`, and answer ~ `confusion[worker, truth]`. A subclass states the priors."""
 
     needs_shared_classes: ClassVar[bool] = True
 
@@ -47,8 +47,8 @@ def refuse_too_large(model: GenerativeModel, codes: Codes, entries: int) -> None
     if entries > MAX_ENTRIES:
         raise ValueError(
             f"{model.name} needs {entries:,} confusion entries for {codes.n_workers:,} workers and "
-            f"{codes.max_choices:,} choices, and the limit is {MAX_ENTRIES:,}. Use hb.OneCoin(), which has one "
-            "number for each worker, or merge rare classes."
+            f"{codes.max_choices:,} choices, and the limit is {MAX_ENTRIES:,}. Use hb.OneCoin(), which "
+            "has one number for each worker, or merge rare classes."
         )
 
 
@@ -124,9 +124,17 @@ def declare_dirichlet(name: str, a: Any, dims: tuple[str, ...]) -> Any:
 
 
 def draw_dirichlet(a: Floats, shape: tuple[int, ...], rng: np.random.Generator) -> Floats:
-    """Rows along the last axis of `shape`. They are drawn in logs, so that tiny concentrations give no 0 / 0."""
+    """Rows along the last axis of `shape`. Drawn in logs, so that tiny concentrations give no 0 / 0."""
     log_gamma = np.log(rng.standard_gamma(a + 1, shape)) - rng.standard_exponential(shape) / np.maximum(
         a, 1e-300
     )
     rows = np.exp(log_gamma - log_gamma.max(axis=-1, keepdims=True))
     return rows / rows.sum(axis=-1, keepdims=True)
+
+
+def fold(rows: Floats) -> Floats:
+    """(..., truth, subtype, choice) rows, each with its largest entry and its true class's exchanged."""
+    k = rows.shape[-1]
+    right, largest = np.eye(k, dtype=bool)[:, None], rows.argmax(axis=-1, keepdims=True) == np.arange(k)
+    own = (rows * right).sum(axis=-1, keepdims=True)
+    return np.where(right, rows.max(axis=-1, keepdims=True), np.where(largest, own, rows))

@@ -26,7 +26,8 @@ from hyperbayes.priors import Prior
 class DiagonalPrior:
     """Dirichlet rows for any number of classes K, stated as imaginary right and wrong answers.
 
-    Each row has the concentration `diagonal` on its true class, and `off_diagonal` / (K − 1) on each other one.
+    Each row has the concentration `diagonal` on its true class, and `off_diagonal` / (K − 1) on each other
+    one.
 
     >>> DiagonalPrior(diagonal=8, off_diagonal=2).matrix(3)[0]
     array([8., 1., 1.])
@@ -39,7 +40,7 @@ class DiagonalPrior:
         for name, mass in vars(self).items():
             if not (isinstance(mass, Real) and 0 < float(mass) <= MAX_CONCENTRATION):
                 raise ValueError(
-                    f"{name} must be above zero and at most 1e9; got {mass!r}. For a vanishing prior, use 1e-9."
+                    f"{name} must be above zero and at most 1e9; got {mass!r}. A vanishing prior is 1e-9."
                 )
 
     def matrix(self, n_classes: int) -> Floats:
@@ -55,12 +56,12 @@ class DiagonalPrior:
 class DawidSkene(ConfusionModel):
     """Each worker has their own chances of giving each label to each true class.
 
-    The truth is drawn from `prevalence`, and worker w answers from the row `confusion[w, truth]`, independently
-    of everyone else. All questions must share their classes.
+    The truth is drawn from `prevalence`, and worker w answers from the row `confusion[w, truth]`,
+    independently of everyone else. All questions must share their classes.
 
     Renaming the true classes leaves the likelihood as it is, so the prior's heavier diagonal, or gold, says
-    which is which. The matrices need three workers on a question to be identified. The prior weighs as much as
-    eight answers in every row, and swamps a worker with few: `PooledDawidSkene` learns it instead.
+    which is which. The matrices need three workers on a question to be identified. The prior weighs as much
+    as eight answers in every row, and swamps a worker with few: `PooledDawidSkene` learns it instead.
 
     Dawid and Skene (1979), "Maximum likelihood estimation of observer error-rates using the EM algorithm",
     Applied Statistics 28. The default priors are those of the R package rater.
@@ -70,8 +71,9 @@ class DawidSkene(ConfusionModel):
     prevalence : Dirichlet, number or K concentrations
         π. Dirichlet(1).
     confusion : Dirichlet, number, K × K concentrations, or dict of `diagonal` and `off_diagonal`
-        Every worker's rows: 4.8 on the diagonal, and 3.2 shared among the other classes. Arrays follow the order
-        of `answers.labels`, with a row for each truth. With 1e-9 for both priors, MAP is maximum likelihood.
+        Every worker's rows: 4.8 on the diagonal, and 3.2 shared among the other classes. Arrays follow the
+        order of `answers.labels`, with a row for each truth. With 1e-9 for both priors, MAP is maximum
+        likelihood.
 
     Examples
     --------

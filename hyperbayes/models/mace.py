@@ -36,8 +36,8 @@ class MACE(GenerativeModel):
     Where choices differ by question, `guessing` runs over their positions (first, second, ...), and is
     renormalised over those that the question has.
 
-    Nobody can be worse than their own guesses, so the labels cannot flip. The guesses of a very competent worker
-    are hardly ever seen, and stay near their prior.
+    Nobody can be worse than their own guesses, so the labels cannot flip. The guesses of a very competent
+    worker are hardly ever seen, and stay near their prior.
 
     Hovy, Berg-Kirkpatrick, Vaswani and Hovy (2013), "Learning whom to trust with MACE", NAACL.
 
@@ -115,7 +115,7 @@ def _guess(guessing: Any, worker: Ints, choice: Any, n_listed: Ints) -> Any:
 
 
 def accuracy_function(codes: Codes) -> Callable[[Draw], Floats]:
-    """From draws, which may have a leading axis, to accuracies. A guess is right once in K, except on gold."""
+    """From one or many draws to accuracies. A guess is right once in K, except on gold."""
     from scipy.sparse import csr_array
 
     gold = gold_of(codes)

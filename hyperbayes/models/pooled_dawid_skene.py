@@ -18,6 +18,7 @@ from hyperbayes.models.confusion import (
     dirichlet_prior,
     draw_dirichlet,
     floored_log,
+    fold,
 )
 from hyperbayes.models.maths import Maths
 from hyperbayes.priors import Prior
@@ -34,14 +35,15 @@ class PooledDawidSkene(ConfusionModel):
         confusion[w, k] ~ Dirichlet(concentration · population[k])
         population[k]   ~ Dirichlet(class_concentration · typical[k])
 
-    and `typical[k]` is the row of one who knows the truth with probability `crowd_skill` and otherwise guesses.
-    The second line pools the classes, which keeps accuracies unbiased when there are many.
+    and `typical[k]` is the row of one who knows the truth with probability `crowd_skill` and otherwise
+    guesses. The second line pools the classes, which keeps accuracies unbiased when there are many.
 
-    With `subtypes` above 1, workers may err together. Each class splits into hidden subtypes, such as its clear
-    and its borderline cases, in the proportions `subtype_share`. The population and every worker have a row for
-    each subtype (`subtype_confusion`), and `confusion` is their average. Subtypes are reported from the easiest
-    to the hardest. Without gold, only the prior says which class a borderline subtype belongs to, and the
-    intervals of prevalence widen to show it.
+    With `subtypes` above 1, workers may err together. Each class splits into hidden subtypes, such as its
+    clear and its borderline cases, in the proportions `subtype_share`. The population and every worker have a
+    row for each subtype (`subtype_confusion`), and `confusion` is their average. Subtypes are reported from
+    the easiest to the hardest. Answers cannot tell which class a subtype belongs to, so the model says that
+    it is the one the population names most often: the largest entry of each `population` row is moved to its
+    truth.
 
     The classes are those under which the crowd beats chance. All questions must share them.
 
@@ -91,7 +93,7 @@ class PooledDawidSkene(ConfusionModel):
             object.__setattr__(self, name, dirichlet_prior(getattr(self, name), name))
         if np.ptp(self.subtype_share.parameters["a"]):
             raise ValueError(
-                f"Subtypes have no names, so subtype_share needs one concentration for all; got {self.subtype_share}."
+                f"subtype_share needs one concentration for all subtypes; got {self.subtype_share}."
             )
         for name in SCALARS:
             if not getattr(self, name).is_scalar:
@@ -151,22 +153,29 @@ class PooledDawidSkene(ConfusionModel):
         draw[self.row_variable] = dirichlet(self.row_variable, draw["concentration"] * draw["population"])
         return draw
 
+    def _is_folded(self, name: str, codes: Codes) -> bool:
+        return name == "population" and self.subtypes > 1 and codes.max_choices > 1
+
     def declare(self, codes: Codes) -> dict[str, Any]:
-        dims = self.variables(codes)
-        return self._story(
-            codes,
-            lambda name: getattr(self, name).declare(name, ()),
-            lambda name, a: declare_dirichlet(name, a, dims[name]),
-        )
+        from hyperbayes.models.plurality import declare_folded
+
+        dims, k = self.variables(codes), codes.max_choices
+
+        def rows(name: str, a: Any) -> Any:
+            if self._is_folded(name, codes):
+                return declare_folded(name, a, (k, self.subtypes, k), dims[name])
+            return declare_dirichlet(name, a, dims[name])
+
+        return self._story(codes, lambda name: getattr(self, name).declare(name, ()), rows)
 
     def prior_draw(self, answers: Answers, rng: np.random.Generator) -> dict[str, Floats]:
         dims, coords = self.variables(answers.codes), self.coords(answers)
-        draw = self._story(
-            answers.codes,
-            lambda name: getattr(self, name).draw((), rng),
-            lambda name, a: draw_dirichlet(a, tuple(len(coords[dim]) for dim in dims[name]), rng),
-        )
-        return self.relabel(draw)
+
+        def rows(name: str, a: Floats) -> Floats:
+            drawn = draw_dirichlet(a, tuple(len(coords[dim]) for dim in dims[name]), rng)
+            return fold(drawn) if self._is_folded(name, answers.codes) else drawn
+
+        return self.relabel(self._story(answers.codes, lambda name: getattr(self, name).draw((), rng), rows))
 
     def population_draw(self, answers: Answers, draw: Draw, rng: np.random.Generator) -> dict[str, Floats]:
         a = np.asarray(draw["concentration"] * draw["population"], dtype=float)
@@ -194,7 +203,7 @@ class PooledDawidSkene(ConfusionModel):
         return {"confusion": (("worker", "truth", "choice"), self.class_confusion(values))}
 
     def relabel(self, values: Draw) -> dict[str, Floats]:
-        """The same draws, with each class's subtypes in order from the easiest. They may have leading axes."""
+        """The same draws, which may have leading axes, with each class's easiest subtype first."""
         if self.subtypes == 1:
             return dict(values)
         order = np.argsort(-np.einsum("...kmk->...km", values["population"]), axis=-1)

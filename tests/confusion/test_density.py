@@ -9,6 +9,7 @@ from scipy import stats
 
 import hyperbayes as hb
 from hyperbayes.models.base import GenerativeModel, with_gold
+from hyperbayes.models.confusion import fold
 from hyperbayes.models.maths import NUMPY
 from models.dawid_skene import dawid_skene
 
@@ -52,6 +53,12 @@ def log_dirichlet(rows, a):
     return sum(stats.dirichlet.logpdf(row, mass) for row, mass in zip(rows.reshape(a.shape), a, strict=True))
 
 
+def exchanged(row, i, j):
+    row = row.copy()
+    row[[i, j]] = row[[j, i]]
+    return row
+
+
 def interior(model, answers):
     rng = np.random.default_rng(0)
     return {
@@ -74,12 +81,20 @@ def test_dawid_skene_equals_the_specification_and_enumeration(tiny):
 def test_pooled_density_equals_enumeration(tiny, subtypes):
     model = hb.PooledDawidSkene(subtypes=subtypes)
     draw = interior(model, tiny)
-    typical = draw["crowd_skill"] * np.eye(3) + (1 - draw["crowd_skill"]) / 3
+    typical = draw["class_concentration"] * (draw["crowd_skill"] * np.eye(3) + (1 - draw["crowd_skill"]) / 3)
+    if subtypes == 1:
+        population = log_dirichlet(draw["population"], typical)
+    else:  # any entry may have been the largest before the fold
+        rows = draw["population"] = fold(draw["population"])
+        population = sum(
+            np.logaddexp.reduce([log_dirichlet(exchanged(rows[k, m], k, j), typical[k]) for j in range(3)])
+            for k, m in np.ndindex(3, subtypes)
+        )
     prior = (
         stats.lognorm(1.5, scale=np.exp(2)).logpdf([draw["concentration"], draw["class_concentration"]]).sum()
         + stats.beta(3, 2).logpdf(draw["crowd_skill"])
         + log_dirichlet(draw["prevalence"], 1)
-        + log_dirichlet(draw["population"].reshape(3, -1, 3), draw["class_concentration"] * typical[:, None])
+        + population
         + log_dirichlet(draw[model.row_variable], draw["concentration"] * draw["population"])
         + (log_dirichlet(draw["subtype_share"], 2) if subtypes > 1 else 0)
     )

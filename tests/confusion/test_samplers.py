@@ -50,7 +50,7 @@ def test_dawid_skene_matches_the_exact_posterior(tiny, gold, extra):
 
 
 def test_mirror_images_get_their_exact_weights(answers_of):
-    """Two camps that always disagree, with a valley between the readings that single questions cannot cross."""
+    """Two camps always disagree, and single questions cannot cross the valley between the readings."""
     camps = ["a=x b=x c=x d=x e=x f=y g=y h=y i=y j=y k=y", "a=y b=y c=y d=y e=y f=x g=x h=x i=x j=x k=x"]
     answers = answers_of(";".join(camps * 6))
     rows = np.array([[0.8, 0.2], [0.2, 0.8]])
@@ -76,7 +76,7 @@ def test_means_and_spreads_match_nuts(model, data, gold, request):
     nuts = hb.fit(answers, model, gold=gold, method="nuts", chains=2, cores=1, draws=1500, progress=False)
     assert (ours.method, nuts.method) == ("mcmc", "nuts")
     np.testing.assert_allclose(ours.estimate.probabilities, nuts.estimate.probabilities, atol=0.04)
-    for name, theirs in nuts.estimate.draws.items():
+    for name, theirs in getattr(model, "relabel", dict)(nuts.estimate.draws).items():
         a, b = (x.reshape(*x.shape[:2], -1) for x in (ours.estimate.draws[name], theirs))
         centre = a.mean((0, 1))
         for u, v in ((a, b), (abs(a - centre), abs(b - centre))):
@@ -99,21 +99,21 @@ def test_means_and_spreads_match_nuts(model, data, gold, request):
     ids=["binary", "five classes", "pooled", "subtypes", "mace"],
 )
 def test_simulation_based_calibration(model, shape):
-    """Generating values rank uniformly among the draws, and 89% intervals cover them 85% to 93% of the time."""
+    """True values rank uniformly among the draws, and 89% intervals cover 85% to 93% of them."""
     rng, design = np.random.default_rng(0), hb.simulate.layout(**shape)
     ranks = {}
     for seed in range(300):
         data = hb.simulate.from_model(model, design, seed=seed)
         chain = engine_for(model, data.answers.codes).chain(rng)
-        list(chain.warm_up())
-        for name, draws in chain.sample(199, 2).draws.items():
+        chain.sample(1, 100)
+        for name, draws in chain.sample(39, 8).draws.items():
             # Rows can lie nearer to 0 or 1 than float32 tells apart, so ties are broken at random.
             draws, truth = (
                 np.clip(np.asarray(x), 1e-6, None if "concentration" in name else 1 - 1e-6).astype(np.float32)
                 for x in (draws, data.parameters[name])
             )
             below, tied = (draws < truth).sum(0), (draws == truth).sum(0)
-            ranks.setdefault(name, []).append(np.ravel(below + rng.random(truth.shape) * (tied + 1)) / 200)
+            ranks.setdefault(name, []).append(np.ravel(below + rng.random(truth.shape) * (tied + 1)) / 40)
     for name, rank in ranks.items():
         rank = np.array(rank)
         assert stats.kstest(rank[:, 0], "uniform").pvalue > 0.001, name

@@ -9,7 +9,7 @@ import numpy as np
 from hyperbayes.codes import Floats
 
 Step = Callable[[Floats], tuple[Floats, float]]
-"""Expected counts -> the next expected counts, and the log posterior of the parameters that the first imply."""
+"""Expected counts -> the next ones, and the log posterior of the parameters that the first imply."""
 
 _PLAIN_STEPS = 4  # the first steps choose the mode, so they are left as they are
 _MOST_STEPS = 3000

@@ -11,10 +11,12 @@ import operator
 from typing import Any
 
 from llvmlite import ir
-from numba import types
-from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+from numba import extending, types
+from numba.extending import lower_builtin, models, register_model, type_callable
 
 from hyperbayes.inference.jit import inline
+
+intrinsic: Any = extending.intrinsic  # callers leave out the first argument, which its stubs do not know
 
 WIDTH = 4
 _VECTOR = ir.VectorType(ir.DoubleType(), WIDTH)

@@ -14,7 +14,8 @@ from hyperbayes.inference.jit import kernel
 class Layout(NamedTuple):
     """A *cell* is a worker and a choice that they gave. Tables have a row for each cell and a column a state.
 
-    So their size follows the answers. Indices are unsigned, which spares the kernels a test for negative ones.
+    So their size follows the answers. Indices are unsigned, which spares the kernels a test for negative
+    ones.
     """
 
     start: Ints
@@ -93,7 +94,7 @@ def _distinct(key: Ints, n_keys: int) -> tuple[Ints, Ints]:
 def _scan(
     slot_start: Ints, allowed: np.ndarray, start: Ints, worker: Ints, cell: Ints, earlier: Ints
 ) -> tuple[Ints, Ints, np.ndarray]:
-    """Each question's range of allowed choices, and whether a worker answered it twice. Fills in `earlier`."""
+    """Each question's allowed choices, and whether a worker answered it twice. Fills in `earlier`."""
     n = len(start) - 1
     first, last, repeated = np.empty(n, np.uint32), np.empty(n, np.uint32), np.empty(n, np.bool_)
     for q in range(n):

@@ -1,12 +1,13 @@
 """MACE on the family's truth step: its table is built from each worker's competence and guesses.
 
 Where questions differ in their number of choices, guesses are renormalised. They stay conjugate when broken
-like a stick from the last choice down: the shares guess[c] / (guess[0] + ... + guess[c]) are independent Betas.
+like a stick from the last choice down: the shares guess[c] / (guess[0] + ... + guess[c]) are independent
+Betas.
 """
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -70,7 +71,7 @@ class MaceEngine:
         return _Chain(self, rng)
 
     def mode(self, rng: np.random.Generator) -> Mode:
-        """EM over each cell's expected known answers, then its guesses. Beta and Dirichlet get counts plus prior."""
+        """EM over each cell's known answers and guesses. The Beta, too, gets counts plus prior."""
         data, workers, k = self.data, self.workers(), self.data.width
         probabilities, counts = np.zeros((self.codes.n_questions, k)), np.zeros_like(workers.table)
         own = (np.arange(len(counts)), data.cell_choice)
@@ -176,7 +177,7 @@ def _maximise(data: Layout, workers: Workers, known: Floats, guessed: Floats) ->
 
 
 @inline
-def _log_density(u: float, a: float, b: float, right: Floats, chance: Floats, low: int, high: int) -> float:
+def _log_density(u: float, a: float, b: float, right: Floats, chance: Floats, low: Any, high: Any) -> float:
     """Of a worker's logit competence. `b` includes the wrong answers, and whether one knew is summed out."""
     odds = exp(u)
     total, answers, cell = a * u, a + b, low
@@ -189,7 +190,7 @@ def _log_density(u: float, a: float, b: float, right: Floats, chance: Floats, lo
 
 @kernel
 def _update_workers(data: Layout, workers: Workers, state: Ints, rng: np.random.Generator) -> None:
-    """Given the truths: a slice step of each competence, then which answers were guesses, then the guesses."""
+    """Given the truths, update each competence, then which answers were guesses, then `guessing`."""
     right, guessed = np.zeros(len(workers.answers)), np.empty(len(workers.answers))
     for q in range(np.uint64(len(state))):
         for i in range(np.uint64(data.start[q]), np.uint64(data.start[q + 1])):

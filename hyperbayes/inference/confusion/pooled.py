@@ -9,19 +9,33 @@ import numpy as np
 from hyperbayes.codes import Codes, Floats
 from hyperbayes.inference.chain import Mode
 from hyperbayes.inference.confusion.layout import Layout, by_slot, lay_out
-from hyperbayes.inference.confusion.population import Population, coefficients, update_population
-from hyperbayes.inference.confusion.rows import Counts, counts_of, draw_parameters, find_mode
+from hyperbayes.inference.confusion.marginal import learn
+from hyperbayes.inference.confusion.population import (
+    CONCENTRATION,
+    Population,
+    coefficients,
+    update_concentration,
+    update_rows,
+)
+from hyperbayes.inference.confusion.rows import (
+    Counts,
+    add_prior,
+    count_answers,
+    counts_of,
+    draw_parameters,
+    find_mode,
+)
+from hyperbayes.inference.confusion.subtypes import update_folded
 from hyperbayes.inference.confusion.truth import LEAST, draw_votes, sweep
 from hyperbayes.inference.confusion.walk import Walk
 from hyperbayes.inference.jit import kernel
 from hyperbayes.models.base import pick
-from hyperbayes.models.dawid_skene import DiagonalPrior
 from hyperbayes.models.confusion import expected_accuracy, gold_shares
+from hyperbayes.models.dawid_skene import DiagonalPrior
 from hyperbayes.models.pooled_dawid_skene import SCALARS, PooledDawidSkene
 
 _WARM_UP = 100
 _START = (8.0, 8.0, 0.6)
-_SETTLE, _AVERAGE = 60, 100  # iterations behind a point estimate of the population
 
 
 class PooledEngine:
@@ -30,10 +44,10 @@ class PooledEngine:
         self.data, self.gold = lay_out(codes, model.subtypes), gold_shares(codes)
         classes, share = model.prior_counts(codes.max_choices)
         self.class_prior, self.subtype_prior = np.maximum(classes, LEAST), max(share, LEAST)
-        self.guided = None
-        if not codes.allowed.all():  # gold may overturn the votes, so chains start from plain Dawid-Skene
+        self.guide = None
+        if not codes.allowed.all():  # gold may overturn the votes, so fits start from plain Dawid-Skene
             rows = DiagonalPrior().matrix(codes.max_choices).repeat(model.subtypes, axis=0)
-            self.guided = find_mode(self.data, rows, self.class_prior, self.subtype_prior).by_state
+            self.guide = find_mode(self.data, rows, self.class_prior, self.subtype_prior)
 
     @staticmethod
     def handles(model: PooledDawidSkene) -> bool:
@@ -43,35 +57,27 @@ class PooledEngine:
         return _Chain(self, rng)
 
     def mode(self, rng: np.random.Generator) -> Mode:
-        """The population from its marginal posterior, by a short chain, and then the workers' mode under it.
-
-        A joint mode would shrink every worker onto the population. Only subtypes need a random start, so
-        without them the chain's seed is fixed and the estimate repeats.
-        """
-        chain = _Chain(self, rng if self.model.subtypes > 1 else np.random.default_rng(0))
-        counts, population = chain.counts, chain.population
-        summed = np.zeros((self.codes.n_questions, self.data.width))
-        rows, log_scalars = np.zeros_like(population.rows), np.zeros(len(SCALARS))
-        settle = _SETTLE * self.model.subtypes
-        for i in range(settle + _AVERAGE):
-            _iterate(self.data, counts, population, chain.trades if i < settle else 0, summed, chain.rng)
-            if i >= settle:
-                rows += population.rows / _AVERAGE
-                log_scalars += np.log(population.scalars) / _AVERAGE
-        n = len(counts.sizes)
-        start = np.zeros((len(counts.table) + 1, self.data.width))
-        start[:-1, :n] = np.rint(counts.table[:, :n] - counts.row_prior.T[self.data.cell_choice]).clip(0)
-        start[-1, :n] = counts.sizes
-        scalars = np.exp(log_scalars)
-        row_prior = np.maximum(scalars[0] * rows, LEAST)
-        found = find_mode(self.data, row_prior, self.class_prior, self.subtype_prior, start)
-        values = self.named(found.prevalence, found.subtype_share, scalars, rows, found.rows)
-        return Mode(
-            values,
-            by_slot(found.by_state, self.codes, self.model.subtypes),
-            found.converged,
-            found.iterations,
+        population = self.population()
+        found = find_mode(
+            self.data,
+            population.scalars[CONCENTRATION] * population.rows,
+            self.class_prior,
+            self.subtype_prior,
+            self.guide.counts if self.guide else None,
+            lambda answers: learn(self.data, answers, population),
         )
+        values = self.named(
+            found.prevalence, found.subtype_share, population.scalars, population.rows, found.rows
+        )
+        probabilities = by_slot(found.by_state, self.codes, self.model.subtypes)
+        return Mode(values, probabilities, found.converged, found.iterations)
+
+    def population(self) -> Population:
+        """Where the population starts. Its subtypes run from easy to hard."""
+        k, subtypes = self.codes.max_choices, self.model.subtypes
+        skill = np.tile(np.linspace(1, 0.2, subtypes + 2)[1:-1], k)[:, None]
+        rows = skill * np.eye(k).repeat(subtypes, axis=0) + (1 - skill) / k
+        return Population(rows, np.log(rows), np.array(_START), np.array(_priors(self.model)))
 
     def named(
         self, prevalence: Floats, share: Floats, scalars: Floats, population: Floats, rows: Floats
@@ -108,24 +114,25 @@ class _Chain(Walk):
         super().__init__(
             engine.codes, engine.data, (update, 6.0 * math.prod(self.shape)), _WARM_UP * subtypes, rng
         )
-        self.trades = k * subtypes if subtypes > 1 else 0
-        concentration, _, skill = _START
-        rows = (skill * np.eye(k) + (1 - skill) / k).repeat(subtypes, axis=0)
-        self.population = Population(rows, np.array(_START), np.array(_priors(engine.model)))
-        state = (
-            draw_votes(self.data, rng)
-            if engine.guided is None
-            else pick(engine.guided, rng).astype(np.uint32)
-        )
-        self.counts = counts_of(
-            self.data, state, concentration * rows, engine.class_prior, engine.subtype_prior
-        )
+        self.population, guide = engine.population(), engine.guide
+        state = pick(guide.by_state, rng).astype(np.uint32) if guide else draw_votes(self.data, rng)
+        row_prior = self.population.scalars[CONCENTRATION] * self.population.rows
+        self.counts = counts_of(self.data, state, row_prior, engine.class_prior, engine.subtype_prior)
 
     def run(self, n: int, sweeps: int, summed: Floats) -> dict[str, Floats]:
         _, states, k = self.shape
         widths = (k + states, len(SCALARS), states * k, math.prod(self.shape))
         shares, scalars, population, rows = out = tuple(np.empty((n, width), np.float32) for width in widths)
-        _run(self.data, self.counts, self.population, self.trades, sweeps, out, summed, self.rng)
+        _run(
+            self.data,
+            self.counts,
+            self.population,
+            self.data.subtypes > 1 or None,
+            sweeps,
+            out,
+            summed,
+            self.rng,
+        )
         return self.engine.named(shares[:, :k], shares[:, k:], scalars, population, rows)
 
 
@@ -134,13 +141,25 @@ def _iterate(
     data: Layout,
     counts: Counts,
     population: Population,
-    trades: int,
+    folded: bool | None,
     summed: Floats,
     rng: np.random.Generator,
 ) -> None:
-    state, table, totals, sizes, _, class_prior, subtype_prior = counts
+    """A sweep, then the population. `folded` is None without subtypes, so that Numba skips their kernels."""
+    state, table, totals, sizes, row_prior, class_prior, subtype_prior = counts
     sweep(data, state, table, totals, sizes, class_prior, subtype_prior, summed, rng)
-    update_population(data, counts, population, trades, rng)
+    count_answers(data, counts)
+    tables = update_concentration(data, table, population, rng)
+    if folded is None:
+        update_rows(population, tables, rng)
+    else:
+        update_folded(population, tables, rng)
+    rows = population.rows
+    for s in range(rows.shape[0]):
+        for c in range(rows.shape[1]):
+            rows[s, c] = max(rows[s, c], 1e-37)  # what float32 can hold
+            row_prior[s, c] = max(population.scalars[CONCENTRATION] * rows[s, c], LEAST)
+    add_prior(data, table, row_prior, table, totals)
 
 
 @kernel
@@ -148,7 +167,7 @@ def _run(
     data: Layout,
     counts: Counts,
     population: Population,
-    trades: int,
+    folded: bool | None,
     sweeps: int,
     out: tuple[Floats, ...],
     summed: Floats,
@@ -158,7 +177,7 @@ def _run(
     flat = population.rows.reshape(population.rows.size)
     for i in range(len(rows)):
         for _ in range(sweeps):
-            _iterate(data, counts, population, trades, summed, rng)
+            _iterate(data, counts, population, folded, summed, rng)
         draw_parameters(data, counts, shares[i], rows[i], rng)
         for j in range(len(population.scalars)):
             scalars[i, j] = population.scalars[j]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +15,9 @@ from hyperbayes.inference.confusion.variates import draw_rows
 from hyperbayes.inference.fastmath import log
 from hyperbayes.inference.jit import kernel
 
+_MOST_ROUNDS = 1000
+_SETTLED = 3e-4  # the largest change in a round, as a share of a row's prior
+
 
 class Counts(NamedTuple):
     """A chain's states, and what they imply once the rows and prevalence are integrated out."""
@@ -21,9 +25,9 @@ class Counts(NamedTuple):
     state: Ints
     """(Q,)"""
     table: Floats
-    """(cells, states) answers, plus prior."""
+    """(cells, width) answers, plus prior."""
     totals: Floats
-    """(W, states) each row's answers, plus its prior."""
+    """(W, width) each row's answers, plus its prior."""
     sizes: Floats
     """(states,) questions."""
     row_prior: Floats
@@ -49,25 +53,31 @@ def _tables(data: Layout) -> tuple[Floats, Floats]:
 
 
 @kernel
-def recount(data: Layout, counts: Counts) -> None:
-    """Work the tables out afresh from the states and the prior."""
-    for s in range(len(counts.sizes)):
-        counts.sizes[s] = 0.0
-    table = counts.table
+def count_answers(data: Layout, counts: Counts) -> None:
+    """Fill `sizes` from the states, and `table` with their answers alone, with no prior."""
+    table, sizes = counts.table, counts.sizes
+    for s in range(len(sizes)):
+        sizes[s] = 0.0
     for cell in range(len(table)):
-        for s in range(len(counts.sizes)):
+        for s in range(len(sizes)):
             table[cell, s] = 0.0
     for q in range(len(counts.state)):
         s = counts.state[q]
-        counts.sizes[s] += 1.0
+        sizes[s] += 1.0
         for i in range(data.start[q], data.start[q + 1]):
             table[data.cell[i], s] += 1.0
-    add_prior(data, table, counts.row_prior, table, counts.totals)
+
+
+@kernel
+def recount(data: Layout, counts: Counts) -> None:
+    """Work the tables out afresh from the states and the prior."""
+    count_answers(data, counts)
+    add_prior(data, counts.table, counts.row_prior, counts.table, counts.totals)
 
 
 @kernel
 def add_prior(data: Layout, answers: Floats, row_prior: Floats, table: Floats, totals: Floats) -> None:
-    """Fill `table` (cells, states) with `answers` plus prior, and `totals` (W, states) with its rows' sums."""
+    """Fill `table` with `answers` plus prior, and `totals` with each worker's sums of it."""
     n, k = row_prior.shape
     by_choice, mass = np.empty((k, n)), np.empty(n)
     for s in range(n):
@@ -87,7 +97,7 @@ def add_prior(data: Layout, answers: Floats, row_prior: Floats, table: Floats, t
 
 @kernel
 def spread(data: Layout, table: Floats, row_prior: Floats, low: int, high: int, out: Floats) -> None:
-    """Write the full matrices of the workers `low:high` end to end: the table's entries, or else the prior."""
+    """The full matrices of the workers `low:high`, end to end: the table's entries, or else the prior."""
     n, k = row_prior.shape
     prior = row_prior.reshape(n * k)
     for w in range(low, high):
@@ -103,7 +113,7 @@ def spread(data: Layout, table: Floats, row_prior: Floats, low: int, high: int, 
 def draw_parameters(
     data: Layout, counts: Counts, shares: Floats, rows: Floats, rng: np.random.Generator
 ) -> None:
-    """Given the states, draw `shares` (K + states,), prevalence then subtypes, and `rows` (W * states * K,)."""
+    """Draw `shares` (K + states,), prevalence then subtypes, and `rows` (W * states * K,)."""
     n, k = counts.row_prior.shape
     workers = len(counts.totals)
     step = min(max(1, 2048 // (n * k)), workers)  # a block that stays in the cache
@@ -139,16 +149,24 @@ class RowMode(NamedTuple):
     """(W, states, K)"""
     by_state: Floats
     """(Q, width) probabilities."""
+    counts: Floats
+    """(cells + 1, width) expected answers, then questions."""
     converged: bool
     iterations: int
 
 
 def find_mode(
-    data: Layout, row_prior: Floats, class_prior: Floats, subtype_prior: float, start: Floats | None = None
+    data: Layout,
+    row_prior: Floats,
+    class_prior: Floats,
+    subtype_prior: float,
+    start: Floats | None = None,
+    learn: Callable[[Floats], Floats] | None = None,
 ) -> RowMode:
-    """EM from `start`, (cells + 1, width) expected answers then questions, or else from votes and gold.
+    """EM from the counts `start`, or else from votes and gold.
 
-    Every Dirichlet gets counts plus prior, so that no probability is zero.
+    Every Dirichlet gets counts plus prior, so that no probability is zero. `learn` gives a better `row_prior`
+    from the expected answers, and takes turns with EM until that prior settles.
     """
     (n, k), workers = row_prior.shape, len(data.cell_start) - 1
     shape, (table, totals) = (len(data.cell_choice) + 1, data.width), _tables(data)
@@ -163,18 +181,32 @@ def find_mode(
         height += expect(data, table, prior, new[:-1], new[-1], by_state)
         return new.ravel(), height
 
-    climbs = [climb(step, counts.ravel()) for counts in (_starts(data, n) if start is None else [start])]
-    counts, converged, iterations = max(climbs, key=lambda end: step(end[0])[1]) if climbs[1:] else climbs[0]
+    starts = [counts.ravel() for counts in (_starts(data, n) if start is None else [start])]
+    rounds, settled = 0, learn is None
+    while learn and not settled and rounds < _MOST_ROUNDS:
+        starts, rounds = [step(step(starts[0])[0])[0]], rounds + 1
+        old, row_prior = row_prior, learn(starts[0].reshape(shape)[:-1])
+        settled = np.abs(row_prior - old).max() < _SETTLED * old[0].sum()
+    climbs = [climb(step, counts) for counts in starts]
+    counts, converged, steps = max(climbs, key=lambda end: step(end[0])[1]) if climbs[1:] else climbs[0]
     step(counts)
     add_prior(data, counts.reshape(shape)[:-1], row_prior, table, totals)
     rows = np.empty((workers, n, k))
     spread(data, table, row_prior, 0, workers, rows.ravel())
     rows /= totals[:, :n, None]
-    return RowMode(prevalence, share.reshape(k, -1), rows, by_state, converged, iterations)
+    return RowMode(
+        prevalence,
+        share.reshape(k, -1),
+        rows,
+        by_state,
+        counts.reshape(shape),
+        converged and settled,
+        steps + 2 * rounds,
+    )
 
 
 def _starts(data: Layout, n_states: int) -> list[Floats]:
-    """The counts that vote shares imply, and those of the gold questions alone, which may overturn the votes."""
+    """The counts that votes imply, and those of the gold questions alone, which may overturn them."""
     starts, gold = [data], data.last - data.first < n_states
     if gold.any():
         starts.append(data._replace(first=data.first * gold, last=data.last * gold))

@@ -1,7 +1,7 @@
 """The family's truth step: weigh each question's states by its answers, then average over them or draw one.
 
-Weights are products of a table's entries, so no question needs an exp or a log. Every axis of states is padded
-to `Layout.width`, and the padding must be finite and, in `totals`, above zero.
+Weights are products of a table's entries, so no question needs an exp or a log. Every axis of states is
+padded to `Layout.width`, and the padding must be finite and, in `totals`, above zero.
 """
 
 from __future__ import annotations
@@ -33,11 +33,13 @@ from hyperbayes.inference.jit import kernel
 LEAST = 1e-9
 """The least prior count. With it, no probability in a table falls below 1e-18."""
 _RUN = np.uint64(16)  # so this many answers can be multiplied with no underflow
+_STATE, _CLASS, _SUBTYPES = 1, 2, 3  # rows of a sweep's prior
 _LN2 = math.log(2)
 _ONE, _WIDTH = np.uint64(1), np.uint64(WIDTH)
 
-# Inlined, and with no counting of references to the arrays passed in, which would take most of a sweep's time.
-_borrowing = numba.njit(forceinline=True, no_cpython_wrapper=True, error_model="numpy", _nrt=False)
+# Inlined, and counting no references to the arrays passed in, which would take most of a sweep's time.
+_OPTIONS: Any = {"forceinline": True, "no_cpython_wrapper": True, "error_model": "numpy", "_nrt": False}
+_borrowing: Any = numba.njit(**_OPTIONS)
 
 
 @_borrowing
@@ -52,8 +54,8 @@ def _chances(
 ) -> Any:
     """The chance of the answers `low:high` under each of the states `s:s + 4`.
 
-    Without `totals`, an answer's chance is the table's entry. With it both hold counts, and the chance is their
-    ratio once this question's answers, now counted in the lane marked by `own`, are left out.
+    Without `totals`, an answer's chance is the table's entry. With it both hold counts, and the chance is
+    their ratio once this question's answers, now counted in the lane marked by `own`, are left out.
     """
     top = bottom = same(1.0)
     if totals is None:
@@ -76,7 +78,7 @@ def _chances(
 def _weigh(
     data: Layout, q: int, table: Floats, totals: Floats | None, prior: Floats, state: int, weight: Floats
 ) -> tuple[float, float]:
-    """Put the states' weights in `weight[0]`. Returns their sum, and the log of a factor taken out of them."""
+    """Put the states' weights in `weight[0]`. Returns their sum, and the log of a factor taken out."""
     first, last = np.uint64(data.first[q]), np.uint64(data.last[q])
     start, end = np.uint64(data.start[q]), np.uint64(data.start[q + 1])
     total, shift = same(0.0), 0.0
@@ -119,7 +121,8 @@ def _tally(data: Layout, q: int, weight: Floats, total: float, counts: Floats, s
 def expect(data: Layout, table: Floats, prior: Floats, counts: Floats, sizes: Floats, out: Floats) -> float:
     """EM's E step. Returns the log likelihood.
 
-    Writes the probabilities to `out` (Q, states), and adds them to `sizes` (states,) and `counts` (cells, states).
+    Writes the probabilities to `out` (Q, states), and adds them to `sizes` (states,) and `counts` (cells,
+    states).
     """
     weight = np.empty((2, len(prior)))
     log_likelihood, product = 0.0, 1.0
@@ -195,21 +198,22 @@ def sweep(
 ) -> None:
     """Update every question's state, and add the conditional probabilities to `out` (Q, states).
 
-    With `totals`, the rows and prevalence are integrated out: `table` (cells, states) and `totals` (W, states)
-    hold counts plus prior, `sizes` (states,) counts questions, and all three follow the moves. Without it,
-    `table` holds probabilities and the truth is uniform.
+    With `totals`, the rows and prevalence are integrated out: `table` (cells, states) and `totals` (W,
+    states) hold counts plus prior, `sizes` (states,) counts questions, and all three follow the moves.
+    Without it, `table` holds probabilities and the truth is uniform.
 
-    The weights lie around a circle, and the new state is about half a turn from a random point of the old one.
-    Any turn keeps the distribution, and this one changes state up to twice as often as a fresh draw would.
+    The weights lie around a circle, and the new state is about half a turn from a random point of the old
+    one. Any turn keeps the distribution, and this one changes state up to twice as often as a fresh draw
+    would.
     """
-    weight, prior = np.empty((2, data.width)), np.empty(data.width)
-    for s in range(data.width):
-        prior[s] = 1.0 if totals is None or s >= len(class_prior) else sizes[s] + class_prior[s]
+    weight, prior, m = np.empty((2, data.width)), np.ones((4, data.width)), data.subtypes
+    if totals is not None:
+        _count_priors(sizes, m, class_prior, subtype_prior, prior)
     key, turn = new_key(rng), 0.35 + 0.3 * rng.random()
     for q in range(np.uint64(len(state))):
         own = np.uint64(state[q])
-        if totals is not None and data.subtypes > 1:
-            _subtype_prior(sizes, own, data.subtypes, class_prior, subtype_prior, prior)
+        if totals is not None and m > 1:
+            _combine_priors(data, q, own, prior)
         total, _ = _weigh(data, q, table, totals, prior, own, weight)
         for s in _blocks(data, q):
             store(out, q, s, load(out, q, s) + load(weight, 0, s) / same(total))
@@ -230,26 +234,40 @@ def _move(
 ) -> None:
     """Add the question to a state's counts, or take it away."""
     s = state // _WIDTH * _WIDTH
-    change = within(s, state, state + _ONE) * same(by)
+    change, row = within(s, state, state + _ONE) * same(by), _STATE if data.subtypes > 1 else 0
     sizes[state] += by
-    store(prior, 0, s, load(prior, 0, s) + change)
+    store(prior, row, s, load(prior, row, s) + change)
     for i in range(np.uint64(data.start[q]), np.uint64(data.start[q + 1])):
         store(table, data.cell[i], s, load(table, data.cell[i], s) + change)
         store(totals, data.worker[i], s, load(totals, data.worker[i], s) + change)
+    if data.subtypes > 1:
+        for s in _blocks(data, q):
+            change = _classmates(data, s, state) * same(by)
+            store(prior, _CLASS, s, load(prior, _CLASS, s) + change)
+            store(prior, _SUBTYPES, s, load(prior, _SUBTYPES, s) + change)
 
 
 @_borrowing
-def _subtype_prior(
-    sizes: Floats, own: int, subtypes: int, class_prior: Floats, subtype_prior: float, prior: Floats
-) -> None:
-    """P(class) P(subtype | class) given the other questions, up to a factor, plus the 1 that `_weigh` takes off."""
-    s, size, k = np.uint64(0), 0.0, 0
-    while k < len(class_prior):
-        size += sizes[s] - np.float64(s == own)
-        s += _ONE
-        if s == (k + 1) * subtypes:
-            scale = (size + class_prior[k]) / (size + subtypes * subtype_prior)
-            for t in range(s - np.uint64(subtypes), s):
-                mine = np.float64(t == own)
-                prior[t] = (sizes[t] - mine + subtype_prior) * scale + mine
-            size, k = 0.0, k + 1
+def _classmates(data: Layout, s: int, state: int) -> Any:
+    first = np.int64(state) - np.int64(np.uint32(state) % np.uint32(data.subtypes))
+    return within(s, first, first + data.subtypes)
+
+
+@_borrowing
+def _count_priors(sizes: Floats, m: int, class_prior: Floats, subtype_prior: float, prior: Floats) -> None:
+    """Counts plus prior: each state's weight in row 0, and with subtypes its factors in the others."""
+    for s in range(len(sizes)):
+        size = 0.0
+        for t in range(s // m * m, (s // m + 1) * m):
+            size += sizes[t]
+        prior[0, s] = prior[_CLASS, s] = size + class_prior[s // m]
+        prior[_STATE, s], prior[_SUBTYPES, s] = sizes[s] + subtype_prior, size + m * subtype_prior
+
+
+@_borrowing
+def _combine_priors(data: Layout, q: int, state: int, prior: Floats) -> None:
+    """P(class) P(subtype | class) given the other questions, plus the 1 that `_weigh` takes off."""
+    for s in _blocks(data, q):
+        own, mates = within(s, state, state + _ONE), _classmates(data, s, state)
+        share = (load(prior, _STATE, s) - own) / (load(prior, _SUBTYPES, s) - mates)
+        store(prior, 0, s, (load(prior, _CLASS, s) - mates) * share + own)

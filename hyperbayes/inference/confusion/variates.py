@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import math
+from typing import Any
 
 import numpy as np
 
 from hyperbayes.codes import Floats
-from hyperbayes.inference.fastmath import _polynomial, exp, log
+from hyperbayes.inference.fastmath import exp, log
 from hyperbayes.inference.jit import inline, kernel
 
-_SINE_SERIES = tuple((-1) ** n / math.factorial(2 * n + 1) for n in range(8, -1, -1))
+_SINE_SERIES = tuple((-1) ** n / math.factorial(2 * n + 1) for n in range(9))
 
 
 @inline
@@ -27,6 +28,14 @@ def uniform(key: np.uint64, counter: int) -> float:
     return (np.int64((x ^ (x >> np.uint64(31))) >> np.uint64(12)) + 0.5) * 2.0**-52
 
 
+@inline
+def _sine(x: float) -> float:
+    """For |x| <= π / 2."""
+    y, c = x * x, _SINE_SERIES
+    tail = c[4] + y * (c[5] + y * (c[6] + y * (c[7] + y * c[8])))
+    return x * (c[0] + y * (c[1] + y * (c[2] + y * (c[3] + y * tail))))
+
+
 @kernel
 def draw_gammas(shape: Floats, out: Floats, rng: np.random.Generator) -> None:
     """Fill `out` with Gamma(shape, 1) draws, none below 1e-300.
@@ -39,7 +48,7 @@ def draw_gammas(shape: Floats, out: Floats, rng: np.random.Generator) -> None:
         small |= shape[i] < 1.0
         d = shape[i] + (2 / 3 if shape[i] < 1.0 else -1 / 3)
         angle = np.pi * (uniform(key, i) - 0.5)
-        sine = angle * _polynomial(angle * angle, _SINE_SERIES)
+        sine = _sine(angle)
         x = math.sqrt(-2.0 * log(uniform(key, n + i))) * sine
         root = 1.0 + x / math.sqrt(9.0 * d)
         v = root * root * root
@@ -55,7 +64,7 @@ def draw_gammas(shape: Floats, out: Floats, rng: np.random.Generator) -> None:
 
 
 @kernel
-def draw_rows(shape: Floats, width: int, out: Floats, rng: np.random.Generator) -> None:
+def draw_rows(shape: Floats, width: Any, out: Floats, rng: np.random.Generator) -> None:
     """Fill `out` with Dirichlet rows of `width` entries, lying end to end as their concentrations do."""
     draw_gammas(shape, out, rng)
     size = np.uint64(width)
@@ -64,11 +73,11 @@ def draw_rows(shape: Floats, width: int, out: Floats, rng: np.random.Generator) 
         for i in range(low, low + size):
             total += out[i]
         if total < 1e-280:  # every concentration is tiny, and one entry takes all
-            winner, best = low, np.inf
+            winner, best = np.int64(low), np.inf
             for i in range(low, low + size):
                 wait = -log(rng.random()) / shape[i]
                 if wait < best:
-                    winner, best = i, wait
+                    winner, best = np.int64(i), wait
             out[winner] = total = 1.0
         for i in range(low, low + size):
             out[i] /= total

@@ -20,8 +20,8 @@ _SLUGGISH = 0.6  # a correlation between successive draws
 class Walk:
     """A chain whose subclass states `run`.
 
-    An iteration starts as one sweep, and doubles while draws follow each other too closely. That can happen only
-    four times, so the chain's limit is still the posterior.
+    An iteration starts as one sweep, and doubles while draws follow each other too closely. That can happen
+    only four times, so the chain's limit is still the posterior.
     """
 
     def __init__(
