@@ -149,3 +149,17 @@ class Codes:
     def subset(self, keep: Bools) -> Codes:
         """The same questions, workers and choices with only the answers marked in `keep` (N,)."""
         return replace(self, question=self.question[keep], worker=self.worker[keep], choice=self.choice[keep])
+
+    def of_questions(self, keep: Bools) -> Codes:
+        """Only the questions marked in `keep` (Q,), numbered afresh, with all their answers."""
+        rows = keep[self.question]
+        return replace(
+            self,
+            question=(np.cumsum(keep, dtype=np.int32) - 1)[self.question[rows]],
+            worker=self.worker[rows],
+            choice=self.choice[rows],
+            slot_start=np.concatenate([[0], np.cumsum(self.n_listed[keep])]),
+            log_choices=self.log_choices[keep],
+            allowed=self.allowed[keep[self.slot_question]],
+            log_unlisted=self.log_unlisted[keep],
+        )

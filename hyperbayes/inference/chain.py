@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -31,6 +31,18 @@ class Chain(Protocol):
 
     def sample(self, n: int, thin: int) -> Batch:
         """Run n * thin iterations and keep every thin-th."""
+
+
+def interleaved(chain: Chain, between: Callable[[], None], n: int, thin: int) -> Batch:
+    """`chain.sample(n, thin)`, with a call to `between` after each iteration."""
+    kept = []
+    for i in range(1, n * thin + 1):
+        batch = chain.sample(1, 1)
+        between()
+        if i % thin == 0:
+            kept.append(batch)
+    draws = {name: np.concatenate([batch.draws[name] for batch in kept]) for name in kept[0].draws}
+    return Batch(draws, np.mean([batch.probabilities for batch in kept], axis=0))
 
 
 class Mode(NamedTuple):

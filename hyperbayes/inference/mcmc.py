@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from operator import methodcaller
@@ -14,6 +14,7 @@ from tqdm import tqdm
 from hyperbayes.inference.chain import Chain
 from hyperbayes.inference.convergence import Rule, side_by_side, watched_names
 from hyperbayes.inference.estimate import Diagnostics, Estimate
+from hyperbayes.inference.mixing import mixing
 from hyperbayes.inference.settings import Sampling
 from hyperbayes.inference.tempering import tempered
 from hyperbayes.inference.trace import Trace
@@ -21,7 +22,9 @@ from hyperbayes.inference.trace import Trace
 _BATCH_NANOSECONDS = 2e8
 _BATCH_VALUES = 1 << 22
 _STILL_DRIFTING = 1.1  # above this R-hat, the draws so far count as more warm-up
-_FAIR_TRY, _TOO_SLOW = 800, 8000  # iterations done, and iterations that seem to be needed
+_FAIR_TRY = 800  # iterations before a chain is blamed for being slow
+_SLOW, _TOO_SLOW = 2000, 8000  # iterations that seem to be needed, past which to focus, and to temper
+_MOST_FOCUSES, _MOST_IN_FOCUS = 3, 100
 
 
 def sample(
@@ -72,6 +75,7 @@ class _Run:
         self._warm_up()
         self.sizes = {name: draw.size for name, draw in chains[0].sample(1, 1).draws.items()}
         self.iterations = 0
+        self.focuses: list[list[int]] = []
         self.trace = self._empty_trace()
 
     def _warm_up(self) -> None:
@@ -93,8 +97,14 @@ class _Run:
             done, left = self.trace.iterations, cap - self.iterations
             if self.rule.is_met(diagnostics) or left < self.trace.thin:
                 return diagnostics
-            slow = self.iterations >= _FAIR_TRY and done * growth > _TOO_SLOW and left >= _FAIR_TRY
-            if slow and self._temper(generators):
+            needed = done * growth if left >= _FAIR_TRY else 0
+            if needed > _SLOW and self._focus():
+                more, afresh = min(left, done), True
+            elif (
+                needed > _TOO_SLOW
+                and self.iterations >= _FAIR_TRY
+                and self._adopt(map(tempered, self.chains, generators))
+            ):
                 more, afresh = self.sampling.first, True
             elif diagnostics.separate_modes and done >= 2 * _FAIR_TRY:
                 return diagnostics
@@ -104,13 +114,25 @@ class _Run:
                     2 * done if afresh else min(left, math.ceil(done * np.clip(1.15 * growth - 1, 0.3, 2.0)))
                 )
 
-    def _temper(self, generators: list[np.random.Generator]) -> bool:
-        """Give each chain hotter companions to carry it between modes, if its kind allows."""
-        ladders = [ladder for ladder in map(tempered, self.chains, generators) if ladder]
-        if ladders:
-            self.chains = list(ladders)
+    def _focus(self) -> bool:
+        """Give the slowest workers extra moves, if the chains have any and some of those workers are new."""
+        if len(self.focuses) == _MOST_FOCUSES or not hasattr(self.chains[0], "focused"):
+            return False
+        ess = mixing(self.trace.draws("accuracy")).ess
+        order = np.argsort(ess)[:_MOST_IN_FOCUS]
+        slow = order[ess[order] < np.fmin(self.rule.ess, np.nanmedian(ess) / 2)].tolist()
+        known = [worker for focus in self.focuses for worker in focus]
+        if set(slow[:1]) <= set(known):
+            return False
+        self.focuses.append(slow)
+        workers = np.array(list(dict.fromkeys([slow[0], *known, *slow])))
+        return self._adopt(map(methodcaller("focused", workers), self.chains))
+
+    def _adopt(self, stronger: Iterable[Chain | None]) -> bool:
+        if chains := [chain for chain in stronger if chain]:
+            self.chains = chains
             self._warm_up()
-        return bool(ladders)
+        return bool(chains)
 
     def _extend(self, iterations: int, trace: Trace) -> None:
         self.bar.total = self.iterations + iterations

@@ -108,10 +108,17 @@ def mode(model: GenerativeModel, codes: Codes, sizes: Sizes, rng: np.random.Gene
     """`pm.find_MAP` on the model that `build` returns."""
     graph = build_graph(model, codes, _positions(sizes))
     seed = int(rng.integers(2**31))
-    point, result = pm.find_MAP(model=graph, progressbar=False, return_raw=True, maxeval=20_000, seed=seed)
-    values = {name: np.asarray(point[name]) for name in model.variables(codes)}
+    found: Any = pm.find_MAP(
+        model=graph,
+        jitter=False,
+        random_seed=seed,
+        progressbar=False,
+        return_inferencedata=True,
+        maxiter=10_000,
+    )
+    values = model.relabel({name: found.posterior[name].to_numpy()[0, 0] for name in model.variables(codes)})
     values["accuracy"] = model.accuracy(values, codes)
-    converged, iterations = (bool(result.success), int(result.nit)) if result else (False, 0)
+    converged, iterations = bool(found.optimizer_result["success"]), int(found.optimizer_result["nit"])
     return Mode(values, model.truth_probabilities(values, codes), converged, iterations)
 
 
@@ -133,7 +140,7 @@ def _estimate(
 ) -> Estimate:
     chains, length = next(iter(draws.values())).shape[:2]
     accuracy = [[model.accuracy(_at(draws, c, i), codes) for i in range(length)] for c in range(chains)]
-    draws = {**draws, "accuracy": np.array(accuracy)}
+    draws = {**model.relabel(draws), "accuracy": np.array(accuracy)}
     diagnostics, _ = rule.judge(
         side_by_side(draws, watched_names(model.variables(codes))), probabilities, length
     )

@@ -15,7 +15,7 @@ from typing import Protocol, Self, runtime_checkable
 import numpy as np
 
 from hyperbayes.codes import Floats
-from hyperbayes.inference.chain import Batch, Chain
+from hyperbayes.inference.chain import Batch, Chain, interleaved
 
 _HOTTEST = 0.55
 _MOST_RUNGS = 12
@@ -68,20 +68,12 @@ class Ladder:
         self.sample(1, 20 * len(self._rungs))
 
     def sample(self, n: int, thin: int) -> Batch:
-        kept = []
-        for i in range(1, n * thin + 1):
-            if i % thin:
-                self._rungs[0].advance(1)
-            else:
-                kept.append(self._rungs[0].sample(1, 1))
-            for rung in self._rungs[1:]:
-                rung.advance(1)
-            self._swap()
-        draws = {name: np.concatenate([batch.draws[name] for batch in kept]) for name in kept[0].draws}
-        return Batch(draws, np.mean([batch.probabilities for batch in kept], axis=0))
+        return interleaved(self._rungs[0], self._swap, n, thin)
 
     def _swap(self) -> None:
-        """Even pairs and odd pairs in turn, which moves a position along the ladder without doubling back."""
+        for rung in self._rungs[1:]:
+            rung.advance(1)
+        # Even pairs and odd pairs in turn, which moves a position along the ladder without doubling back.
         self._iterations += 1
         for (colder, hotter), gap in self._pairs[self._iterations % 2 :: 2]:
             if gap * (hotter.log_likelihood - colder.log_likelihood) > -self._rng.standard_exponential():

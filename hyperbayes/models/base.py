@@ -157,6 +157,10 @@ class GenerativeModel(Model):
         """
         return self.prior_draw(answers, rng)
 
+    def relabel(self, values: Draw) -> dict[str, Floats]:
+        """Put interchangeable parts, such as subtypes, in one order. `values` may have leading axes."""
+        return dict(values)
+
     def build(self, answers: Any, gold: Any = None) -> pm.Model:
         """The PyMC model of these answers, with the true answers summed out.
 

@@ -10,18 +10,18 @@ pytestmark = pytest.mark.filterwarnings("ignore::hyperbayes.ConvergenceWarning")
 
 @pytest.fixture(scope="module")
 def quiz():
-    return hb.simulate.few_experts(3, 0.85, seed=4)
+    return hb.simulate.few_experts(2, 0.85, seed=4)
 
 
 @pytest.mark.parametrize("method", ["mcmc", "nuts"])
 def test_the_second_stage_is_the_exact_cut_posterior(quiz, method):
     """Given the truths a one-coin ability is a Beta, so its cut posterior is a mixture of Betas."""
     fit = hb.fit(
-        quiz.answers, hb.OneCoin(), hyper=hb.HyperQuestions(2, 4), method=method, draws=1000, progress=False
+        quiz.answers, hb.OneCoin(), hyper=hb.HyperQuestions(2, 30), method=method, draws=1000, progress=False
     )
     codes, rng = fit.codes, np.random.default_rng(0)
     table = fit.probabilities.unstack().to_numpy()
-    assert table.max(axis=1).mean() < 0.9
+    assert (table.max(axis=1) < 0.9).sum() >= 3
     truths = np.array([rng.choice(5, 20_000, p=row) for row in table])
     right = (truths[codes.question] == codes.choice[:, None]).reshape(20, 20, -1).sum(axis=0)
     exact = stats.beta(4.8 + right, 3.2 + 20 - right).rvs(random_state=rng)
@@ -40,13 +40,13 @@ def test_a_few_moves_are_enough_to_forget_the_last_truths(quiz, model):
     chain = SkillEngine(model, codes).chain(rng, truths=truths)
     list(chain.warm_up())
     quick, slow = chain.sample(1500, 1).draws["accuracy"], []
-    for _ in range(150):
+    for _ in range(300):
         drawn = np.array([rng.choice(5, p=row) for row in truths.reshape(20, 5)])
         fixed = SkillEngine(model, codes.with_gold(drawn)).chain(rng)
         list(fixed.warm_up())
         slow.append(fixed.sample(10, 1).draws["accuracy"])
     slow = np.concatenate(slow)
-    np.testing.assert_allclose(quick.mean(axis=0), slow.mean(axis=0), atol=0.025)
+    assert (abs(quick.mean(axis=0) - slow.mean(axis=0)) < 0.25 * slow.std(axis=0)).all()
     assert quick.std(axis=0).mean() == pytest.approx(slow.std(axis=0).mean(), rel=0.08)
 
 
@@ -56,7 +56,7 @@ def test_more_rounds_do_not_narrow_the_intervals(quiz):
     )
 
     def width(fit):
-        return (fit.workers.ability_ub - fit.workers.ability_lb).mean()
+        return (fit.workers.accuracy_ub - fit.workers.accuracy_lb).mean()
 
     assert 0.7 < width(many) / width(one) < 1.4
     assert width(many.first_stage) < width(many) / 2

@@ -70,7 +70,11 @@ def test_chains_that_agree_on_workers_but_not_on_labels_have_not_converged():
     assert found.disputed == 1 and found.problems == ("The chains disagree on the labels of 1 questions.",)
 
 
-def test_ctrl_c_keeps_the_draws_so_far():
+def test_ctrl_c_keeps_the_draws_so_far(request):
+    before = signal.signal(
+        signal.SIGINT, signal.default_int_handler
+    )  # a background job starts with it ignored
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, before))
     at = iter([700, None, None, None])
     found = run(lambda rng: Autoregressive(rng, 0.9, interrupt_at=next(at)), cores=1, draws=5000)
     assert 400 <= found.n_draws < 1000 and found.diagnostics.problems[0] == "Sampling was interrupted."

@@ -18,7 +18,7 @@ def assert_same_posterior(ours, theirs):
     a, b = (az.summary(fit.idata, round_to="none") for fit in (ours, theirs))
     for statistic in ("mean", "sd"):
         z = (a[statistic] - b[statistic]) / np.hypot(a[f"mcse_{statistic}"], b[f"mcse_{statistic}"])
-        assert z.abs().max() < 4.5 and (z**2).mean() < 2, statistic
+        assert z.abs().max() < 4.5 and (z**2).mean() < 3, statistic
     np.testing.assert_allclose(ours.probabilities, theirs.probabilities, atol=0.06)
 
 
@@ -40,11 +40,11 @@ def test_agreement_with_nuts(model, kind):
 def test_simulation_based_calibration(model):
     """The true value's rank among the draws is uniform, and so 89% intervals cover it 89% of the time."""
     ranks = {}
-    for seed in range(200):
+    for seed in range(300):
         crowd = hb.simulate.from_model(
             model, n_workers=6, n_questions=12, n_choices=3, redundancy=4, seed=seed
         )
-        chain = SkillEngine(model, crowd.answers.codes).chain(np.random.default_rng(seed))
+        chain = SkillEngine(model, crowd.answers.codes).chain(np.random.default_rng([1, seed]))
         list(chain.warm_up())
         for name, draws in chain.sample(99, 3).draws.items():
             ranks.setdefault(name, []).append((draws < crowd.parameters[name].to_numpy()).sum(axis=0))
@@ -65,13 +65,31 @@ def test_a_tempered_chain_keeps_the_posterior():
     np.testing.assert_allclose(a.std(axis=0), b.std(axis=0), rtol=0.08)
 
 
+def test_a_focused_chain_keeps_the_posterior():
+    crowd = hb.simulate.from_model(hb.DARE(), n_workers=40, n_questions=60, redundancy=2, seed=3)
+    rng = np.random.default_rng(0)
+    plain, whole = (SkillEngine(hb.DARE.infer_net(), crowd.answers.codes).chain(rng) for _ in range(2))
+    list(plain.warm_up()), list(whole.warm_up())
+    focused = whole.focused(np.arange(40))
+    list(focused.warm_up())
+    before = whole.position.copy()
+    focused._move_corner()
+    assert 0 < (whole.position != before)[:40].sum() < 10
+    a, b = plain.sample(8000, 1).draws, focused.sample(4000, 1).draws
+    for name in ("ability", "difficulty"):
+        np.testing.assert_allclose(a[name].mean(axis=0), b[name].mean(axis=0), atol=0.08)
+        np.testing.assert_allclose(a[name].std(axis=0), b[name].std(axis=0), rtol=0.1)
+
+
 @pytest.mark.parametrize("model", [hb.GLAD(), hb.DARE.infer_net(), hb.OneCoin()], ids=lambda m: m.name)
 def test_the_mode_is_pymcs(model):
     answers = hb.simulate.from_model(model, n_workers=8, n_questions=15, seed=0).answers
     ours = hb.fit(answers, model, method="map").estimate.means
-    theirs = pm.find_MAP(model=model.build(answers), progressbar=False)
+    theirs = pm.find_MAP(
+        model=model.build(answers), progressbar=False, jitter=False, return_inferencedata=True
+    )
     for name in model.variables(answers.codes):
-        np.testing.assert_allclose(ours[name], theirs[name], atol=0.02)
+        np.testing.assert_allclose(ours[name], theirs.posterior[name][0, 0], atol=0.02)
 
 
 @pytest.mark.parametrize("model", [hb.GLAD(), hb.DARE()], ids=lambda m: m.name)

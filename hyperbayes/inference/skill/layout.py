@@ -41,7 +41,7 @@ class Arranged:
     """A `Layout`, and the way between its candidates and the slots of the codes."""
 
     def __init__(self, codes: Codes, link: Link) -> None:
-        self.codes = codes
+        self.codes, self.link = codes, link
         telling = codes.log_choices > 0  # with one choice, an answer says nothing
         voted = (codes.votes > 0) & telling[codes.slot_question]
         self.slots = np.flatnonzero(voted)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hyperbayes.codes import Floats, Ints
+from hyperbayes.codes import Floats
 from hyperbayes.inference.jit import lean_kernel
 from hyperbayes.inference.skill.density import COUNTS, GRADIENT, VALUE, Work, log_posterior, parts
 from hyperbayes.inference.skill.layout import Layout
@@ -126,15 +126,3 @@ def regauge(layout: Layout, work: Work, state: State, rng: np.random.Generator) 
             current = proposed
             for i in range(len(state.values)):
                 state.values[i] = state.spare[0, i]
-
-
-@lean_kernel
-def impute(truths: Floats, owner: Ints, log_weights: Floats, left: Floats, rng: np.random.Generator) -> None:
-    """Draw each question's truth from `truths` (candidates + Q,) and rule out the rest in `log_weights`."""
-    for q in range(len(truths) - len(owner)):
-        left[q] = rng.random()
-    for c in range(len(owner)):
-        log_weights[c] = 0.0 if 0 <= left[owner[c]] < truths[c] else -np.inf
-        left[owner[c]] -= truths[c]
-    for q in range(len(truths) - len(owner)):
-        log_weights[len(owner) + q] = 0.0 if left[q] >= 0 else -np.inf

@@ -11,9 +11,11 @@ import numpy as np
 from hyperbayes.codes import Floats, Ints
 from hyperbayes.inference.chain import Batch
 from hyperbayes.inference.jit import lean_kernel
+from hyperbayes.inference.skill.cut import Cut, impute
 from hyperbayes.inference.skill.density import Work
+from hyperbayes.inference.skill.focus import Focused, corner
 from hyperbayes.inference.skill.layout import Arranged, Layout
-from hyperbayes.inference.skill.moves import State, impute, jump_questions, leap, refresh, regauge
+from hyperbayes.inference.skill.moves import State, jump_questions, leap, refresh, regauge
 
 MOST_LEAPS, FEW_LEAPS = 300, 16
 _ACCEPTANCE = 0.8
@@ -21,15 +23,9 @@ _TURN = 2.4
 """A trajectory's mean length, in standard deviations of the slower workers."""
 _WINDOWS = (15, 25, 40, 20)
 """Warm-up iterations. The first reach the posterior, the last tune the step alone, the others the scales too."""
-_MOVES_AFTER_NEW_TRUTHS = 3
-_STEP, _LENGTH, _TUNED, _MOST_LEAPS = range(4)
-
-
-class Cut(NamedTuple):
-    """Probabilities from which each iteration draws new truths. Empty for an ordinary posterior."""
-
-    truths: Floats
-    owner: Ints
+_MOVES_AFTER_NEW_TRUTHS = {"logistic": 3, "probit-or-guess": 12}
+"""Enough that a draw no longer depends on the truths before, to a tenth of a standard deviation."""
+_STEP, _LENGTH, _TUNED, _MOST_LEAPS, _MOVES = range(5)
 
 
 class Record(NamedTuple):
@@ -53,14 +49,16 @@ def _iterate(
     record: Record,
     rng: np.random.Generator,
 ) -> None:
-    is_cut = len(cut.truths) > 0
+    is_cut, all_free = len(cut.truths) > 0, True
+    for w in range(layout.n_workers):
+        all_free &= state.scale[w] > 0  # a scale of zero holds a worker still
     log_p = refresh(layout, work, state)
     for row in range(len(record.values)):
         for _ in range(thin):
             if is_cut:
-                impute(cut.truths, cut.owner, work.log_weights, state.by_question, rng)
+                impute(cut, state.values[layout.n_workers :], work.log_weights, state.by_question, rng)
                 log_p = refresh(layout, work, state)
-            for _ in range(_MOVES_AFTER_NEW_TRUTHS if is_cut else 1):
+            for _ in range(int(tuning[_MOVES])):
                 step = tuning[_STEP] * (0.7 + 0.5 * rng.random())
                 n_leaps = math.ceil(
                     min(tuning[_MOST_LEAPS], tuning[_LENGTH] / step) * (0.6 + 0.8 * rng.random())
@@ -71,7 +69,8 @@ def _iterate(
                     tuning[_STEP] *= math.exp((acceptance - _ACCEPTANCE) * 1.2 / tuning[_TUNED] ** 0.6)
                     tuning[_STEP] = min(tuning[_STEP], 2.0)
                 if layout.has_slope or layout.has_difficulty:
-                    regauge(layout, work, state, rng)
+                    if all_free:
+                        regauge(layout, work, state, rng)
                     jump_questions(layout, work, state, rng)
                 log_p = refresh(layout, work, state)
         for i in range(len(state.values)):
@@ -100,15 +99,17 @@ class SkillChain:
         codes = arranged.codes
         spares = np.zeros((3, len(start))), np.zeros(codes.n_questions)
         self._state = State(start, np.zeros_like(start), scale.copy(), *spares)
-        self._cut = Cut(np.empty(0) if truths is None else arranged.gathered(truths), arranged.owner)
-        self._tuning = np.array([len(start) ** -0.25 / 2, _TURN, 0.0, most_leaps])
-        self._pass = (5.0 * codes.n_answers + 10.0 * len(start)) * (
-            1 if truths is None else _MOVES_AFTER_NEW_TRUTHS
-        )
+        self._cut = Cut.of(arranged, truths, start[codes.n_workers :])
+        self._tuning = np.array([len(start) ** -0.25 / 2, _TURN, 0.0, most_leaps, 1])
+        self._pass = 5.0 * codes.n_answers + 10.0 * len(start)
 
     @property
     def cost(self) -> float:
-        return self._pass * (2 + min(self._tuning[_MOST_LEAPS], self._tuning[_LENGTH] / self._tuning[_STEP]))
+        return (
+            self._pass
+            * self._tuning[_MOVES]
+            * (2 + min(self._tuning[_MOST_LEAPS], self._tuning[_LENGTH] / self._tuning[_STEP]))
+        )
 
     @property
     def position(self) -> Floats:
@@ -125,6 +126,23 @@ class SkillChain:
         return SkillChain(
             self._arranged, work, self.position.copy(), self._state.scale, self._name, None, self._rng
         )
+
+    def focused(self, slowest_first: Ints) -> Focused | None:
+        """This chain with extra moves for these workers, or None if they would save nothing."""
+        codes, layout = self._arranged.codes, self._arranged.layout
+        workers, questions = corner(codes, slowest_first)
+        if len(self._cut.truths) or not questions.any():
+            return None
+        per_question = layout.has_slope + layout.has_difficulty
+        shared = np.flatnonzero(np.concatenate([np.ones_like(workers), np.tile(questions, per_question)]))
+        scale = self._state.scale[shared]
+        scale[: codes.n_workers] *= workers
+        arranged = Arranged(codes.of_questions(questions), self._arranged.link)
+        work = Work.of(arranged, self._work.priors)
+        part = SkillChain(arranged, work, self.position[shared], scale, self._name, None, self._rng)
+        part._tuning[:] = self._tuning
+        part._tuning[_TUNED] = 5
+        return Focused(self, part, shared)
 
     def advance(self, n: int, thin: int = 1, adapt: bool = False) -> Record:
         size, work = len(self.position), self._work
@@ -162,6 +180,9 @@ class SkillChain:
                 self._tuning[_LENGTH] = _TURN * np.quantile(
                     np.sqrt(variance[:n_workers]) / scale[:n_workers], 0.9
                 )
+
+        if len(self._cut.truths):
+            self._tuning[_MOVES] = _MOVES_AFTER_NEW_TRUTHS[self._arranged.link.curve]
 
     def sample(self, n: int, thin: int) -> Batch:
         record = self.advance(n, thin)
