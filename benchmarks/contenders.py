@@ -52,9 +52,7 @@ class Ours:
         if not fit.estimate.is_sampled:
             return Result(seconds, fit.labels, converged=fit.converged)
         name = "ability" if "ability" in fit.idata.posterior else "accuracy"
-        return Result(
-            seconds, fit.labels, float(az.ess(fit.idata, var_names=[name])[name].min()), fit.converged
-        )
+        return Result(seconds, fit.labels, float(az.ess(fit.idata, var_names=[name])[name].min()), fit.converged)
 
 
 @dataclass(frozen=True)

@@ -49,9 +49,7 @@ def _peak(model: str, method: str, n_answers: int) -> str:
     with warnings.catch_warnings(action="ignore", category=hb.ConvergenceWarning):
         fit = hb.fit(frame, getattr(hb, model)(), method=method, progress=False)
     _ = fit.labels, fit.workers, fit.questions
-    gigabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (
-        1e9 if sys.platform == "darwin" else 1e6
-    )
+    gigabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e9 if sys.platform == "darwin" else 1e6)
     return f"{gigabytes:.2f} GB at the peak, {time.perf_counter() - start:.0f} s. {fit.diagnostics}"
 
 
@@ -76,27 +74,19 @@ def sweeps() -> None:
         for n_answers in (10**4, 10**5, 10**6):
             engine = engine_for(getattr(hb, model)(), hb.Answers.from_long(crowd(n_answers)).codes)
             chain = engine.chain(np.random.default_rng(0))
-            step = (
-                (lambda c=chain: c.advance(0))
-                if model in ("GLAD", "DARE")
-                else (lambda c=chain: c.sample(1, 1))
-            )
+            step = (lambda c=chain: c.advance(0)) if model in ("GLAD", "DARE") else (lambda c=chain: c.sample(1, 1))
             times = []
             for _ in range(12):
                 start = time.perf_counter()
                 step()
                 times.append(time.perf_counter() - start)
             costs.append(np.median(times[2:]))
-        print(
-            f"{model}: ten times the answers costs {costs[1] / costs[0]:.1f}, then {costs[2] / costs[1]:.1f} times"
-        )
+        print(f"{model}: ten times the answers costs {costs[1] / costs[0]:.1f}, then {costs[2] / costs[1]:.1f} times")
 
 
 def _wall(*arguments: str, **environment: str) -> float:
     start = time.perf_counter()
-    subprocess.run(
-        [sys.executable, "-c", *arguments], env=os.environ | environment, check=True, capture_output=True
-    )
+    subprocess.run([sys.executable, "-c", *arguments], env=os.environ | environment, check=True, capture_output=True)
     return time.perf_counter() - start
 
 
@@ -109,16 +99,12 @@ def start_up() -> None:
         np.save(f"{folder}/quiz.npy", [codes.question, codes.worker, codes.choice])
         plain = min(_wall(_PLAIN, f"{folder}/quiz.npy") for _ in range(2))
         ours = _wall(_OURS.format("DARE"), NUMBA_CACHE_DIR=f"{folder}/DARE")
-        print(
-            f"DARE in a new process: {ours:.1f} s, which is {ours / plain:.2f} of plain PyMC's {plain:.1f} s"
-        )
+        print(f"DARE in a new process: {ours:.1f} s, which is {ours / plain:.2f} of plain PyMC's {plain:.1f} s")
 
 
 def main(arguments: list[str] | None = None) -> None:
     parts = {"memory": memory, "sweeps": sweeps, "start-up": start_up}
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--only", nargs="+", choices=parts, default=list(parts))
     for name in parser.parse_args(arguments).only:
         parts[name]()

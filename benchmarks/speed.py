@@ -108,9 +108,7 @@ def summary(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def main(arguments: list[str] | None = None) -> None:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--only", nargs="+", choices=WORKS, default=list(WORKS))
     parser.add_argument("--sets", nargs="+", choices=QUIZZES + CROWDS, default=QUIZZES + CROWDS)
     parser.add_argument("--out", type=Path, default=Path("results/speed.csv"))

@@ -165,9 +165,7 @@ def _from_pymc(dist: Any, name: str) -> Prior:
     family = op._print_name[0]
     names = _family(family).parameters
     inputs = op.dist_params(dist.owner)
-    if any(
-        v.owner and isinstance(v.owner.op, RandomVariable | SymbolicRandomVariable) for v in ancestors(inputs)
-    ):
+    if any(v.owner and isinstance(v.owner.op, RandomVariable | SymbolicRandomVariable) for v in ancestors(inputs)):
         raise ValueError(
             f"The parameters of {name}'s prior must be numbers. For a prior on a prior, write your own PyMC model."
         )

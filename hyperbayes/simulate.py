@@ -37,9 +37,7 @@ def few_experts(
     """
     design = layout(n_workers=n_workers, n_questions=n_questions, n_choices=n_choices, shared=False)
     if not (isinstance(n_experts, Integral) and 0 <= n_experts <= n_workers):
-        raise ValueError(
-            f"n_experts must be a whole number from 0 to n_workers={n_workers}; got {n_experts!r}."
-        )
+        raise ValueError(f"n_experts must be a whole number from 0 to n_workers={n_workers}; got {n_experts!r}.")
     if not 0 <= expert_accuracy <= 1:
         raise ValueError(f"expert_accuracy must lie between 0 and 1; got {expert_accuracy!r}.")
     rng = np.random.default_rng(seed)
@@ -120,9 +118,7 @@ def layout(
         if not (isinstance(size, Integral) and size >= least):
             raise ValueError(f"{name} must be a whole number from {least} up; got {size!r}.")
     if redundancy > n_workers:
-        raise ValueError(
-            f"redundancy={redundancy} needs at least that many workers; n_workers is {n_workers}."
-        )
+        raise ValueError(f"redundancy={redundancy} needs at least that many workers; n_workers is {n_workers}.")
     worker = _assign(n_questions, n_workers, redundancy, np.random.default_rng(seed)).ravel()
     question = np.repeat(np.arange(n_questions), redundancy)
     codes = Codes.listed(
@@ -153,16 +149,12 @@ def _names(prefix: str, n: int) -> pd.Index:
     return prefix + pd.RangeIndex(1, n + 1).astype(str).str.zfill(len(str(n)))
 
 
-def _draw(
-    model: GenerativeModel, design: Answers, draw: Mapping[str, Any], rng: np.random.Generator
-) -> Dataset:
+def _draw(model: GenerativeModel, design: Answers, draw: Mapping[str, Any], rng: np.random.Generator) -> Dataset:
     codes = design.codes
     state = model.simulate_states(draw, codes, rng)
     choice = model.simulate_answers(draw, codes, state, rng)
     in_order = np.lexsort((choice, codes.worker, codes.question))  # moves only a worker's repeated answers
-    answers = replace(
-        design, codes=replace(codes, choice=choice[in_order]), gold=None, set_aside={}, notes=()
-    )
+    answers = replace(design, codes=replace(codes, choice=choice[in_order]), gold=None, set_aside={}, notes=())
     true_slot = codes.slot_start[:-1] + state // model.states_per_choice
     truth = pd.Series(design.labels.take(design.slot_label[true_slot]), index=design.questions, name="truth")
     indexes: dict[tuple[str, ...], pd.Index] = {("worker",): design.workers, ("question",): design.questions}

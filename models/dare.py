@@ -40,8 +40,4 @@ def dare(question: np.ndarray, worker: np.ndarray, answer: np.ndarray, K: int) -
 if __name__ == "__main__":
     table = np.array([[0, 0, 1], [2, 2, 2], [1, 0, 1], [2, 2, 0]])  # a row a question, a column a worker
     question, worker = np.indices(table.shape).reshape(2, -1)
-    print(
-        pm.sample(model=dare(question, worker, table.ravel(), K=3))
-        .posterior["ability"]
-        .mean(("chain", "draw"))
-    )
+    print(pm.sample(model=dare(question, worker, table.ravel(), K=3)).posterior["ability"].mean(("chain", "draw")))

@@ -25,9 +25,7 @@ def glad(question: np.ndarray, worker: np.ndarray, answer: np.ndarray, K: int) -
         x = α[worker] * β[question]
         log_wrong = -pt.softplus(x) - np.log(K - 1)
         # log P(a question's answers | z) = Σ log_wrong, plus the log odds of those that equal z.
-        log_odds = (
-            pt.zeros(Q * listed)[question * listed + answer].inc(x + np.log(K - 1)).reshape((Q, listed))
-        )
+        log_odds = pt.zeros(Q * listed)[question * listed + answer].inc(x + np.log(K - 1)).reshape((Q, listed))
         over_z = pt.logsumexp(log_odds, axis=1)
         if listed < K:
             over_z = pt.logaddexp(over_z, np.log(K - listed))
@@ -38,8 +36,4 @@ def glad(question: np.ndarray, worker: np.ndarray, answer: np.ndarray, K: int) -
 if __name__ == "__main__":
     table = np.array([[0, 0, 1], [2, 2, 2], [1, 0, 1], [2, 2, 0]])  # a row a question, a column a worker
     question, worker = np.indices(table.shape).reshape(2, -1)
-    print(
-        pm.sample(model=glad(question, worker, table.ravel(), K=3))
-        .posterior["ability"]
-        .mean(("chain", "draw"))
-    )
+    print(pm.sample(model=glad(question, worker, table.ravel(), K=3)).posterior["ability"].mean(("chain", "draw")))

@@ -12,9 +12,9 @@ def test_a_pymc_dist_keeps_the_meaning_of_each_parameter(family):
     given = dict(zip(FAMILIES[family].parameters, (1.5, 2.0, 0.25, 4.0), strict=False))
     if family == "Dirichlet":
         given = {"a": [1.0, 2.0]}
-    assert Prior.of(
-        getattr(pm, family).dist(**given), support="simplex" if family == "Dirichlet" else "real"
-    ) == Prior(family, **given)
+    assert Prior.of(getattr(pm, family).dist(**given), support="simplex" if family == "Dirichlet" else "real") == Prior(
+        family, **given
+    )
 
 
 def test_other_parametrisations_are_converted():

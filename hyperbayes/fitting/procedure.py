@@ -64,9 +64,7 @@ class Procedure:
         else:
             from hyperbayes.inference import nuts
 
-            estimate = nuts.sample_given_truths(
-                model, codes, self._sizes(codes), truths, rule, self.sampling, seed
-            )
+            estimate = nuts.sample_given_truths(model, codes, self._sizes(codes), truths, rule, self.sampling, seed)
         return replace(estimate, probabilities=truths)
 
     def _seed_sequence(self) -> np.random.SeedSequence:

@@ -22,9 +22,7 @@ from hyperbayes.result import FirstStage
 _FIRST_TEST, _CAP = 50, 400
 
 
-def two_stage(
-    procedure: Procedure, codes: Codes, hyper: HyperQuestions
-) -> tuple[Estimate, FirstStage | None]:
+def two_stage(procedure: Procedure, codes: Codes, hyper: HyperQuestions) -> tuple[Estimate, FirstStage | None]:
     tuples = hyper.join(codes, np.random.default_rng(procedure.seed))
     if not tuples.covered.any():
         return procedure.run(codes), None

@@ -91,9 +91,7 @@ def fit(
     answers = as_answers(answers)
     model, codes = model.for_answers(answers), with_gold(answers, gold)
     model.check(codes)
-    sampling = Sampling(
-        chains=chains, draws=draws, max_iterations=max_iterations, cores=cores, progress=progress
-    )
+    sampling = Sampling(chains=chains, draws=draws, max_iterations=max_iterations, cores=cores, progress=progress)
     procedure = Procedure(model, answers, method, sampling, ess, int(seed))
     evidence = first = None
     if hyper is not None and hyper.k == "auto":
@@ -114,9 +112,7 @@ def fit(
         first=first,
     )
     if not result.converged:
-        warnings.warn(
-            f"{model.name}: {result.diagnostics} {_advice(result, draws)}", ConvergenceWarning, stacklevel=2
-        )
+        warnings.warn(f"{model.name}: {result.diagnostics} {_advice(result, draws)}", ConvergenceWarning, stacklevel=2)
     return replace(result, seconds=time.perf_counter() - started)
 
 
@@ -128,9 +124,7 @@ def _checked_model(model: Any, hyper: Any) -> Model:
     if isinstance(model, type) and issubclass(model, Model):
         raise ValueError(f"Pass a model, not its class: hb.{model.__name__}(), with the parentheses.")
     if not isinstance(model, Model):
-        raise ValueError(
-            f"model must be like hb.GLAD(), hb.DawidSkene() or hb.MajorityVote(); got {model!r}."
-        )
+        raise ValueError(f"model must be like hb.GLAD(), hb.DawidSkene() or hb.MajorityVote(); got {model!r}.")
     if hyper is not None and not model.takes_hyper_questions:
         raise ValueError(
             f"{model.name} cannot be fitted to hyper questions, whose choices differ by question and are too many "
@@ -152,8 +146,4 @@ def _advice(result: Fit, draws: int | None) -> str:
         return "The probabilities average over the chains. Gold for a few doubtful questions would settle it."
     if result.method == "nuts":
         return "Raise draws, or use method='mcmc'."
-    return (
-        "Leave draws unset to sample until it converges."
-        if draws
-        else "Raise max_iterations, or use firmer priors."
-    )
+    return "Leave draws unset to sample until it converges." if draws else "Raise max_iterations, or use firmer priors."

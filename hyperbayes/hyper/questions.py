@@ -74,13 +74,9 @@ class HyperQuestions:
         """(groups, k) the questions in each hyper question."""
         k, n = self.k, codes.n_questions
         if k == "auto":
-            raise ValueError(
-                "k='auto' is settled by hb.fit. Call fit.hyper.transform(...), or give k a number."
-            )
+            raise ValueError("k='auto' is settled by hb.fit. Call fit.hyper.transform(...), or give k a number.")
         if k > n:
-            raise ValueError(
-                f"k={k} is more than the {n} questions. Use a k of at most {n}; the paper uses 2 to 7."
-            )
+            raise ValueError(f"k={k} is more than the {n} questions. Use a k of at most {n}; the paper uses 2 to 7.")
         uses = math.comb(n - 1, k - 1) if self.rounds == "all" else self.rounds
         if uses * max(codes.n_answers, n) > MAX_PARTS:
             raise ValueError(

@@ -60,9 +60,7 @@ class Tuples:
     def decode(self, probabilities: Floats) -> Floats:
         """(hyper slots,) -> (plain slots,): each winning tuple votes on its members. Zero where none is covered."""
         # The tiny addition keeps a tuple that gold allows ahead of those that it rules out.
-        winners = (
-            self.codes.winners(np.where(self.codes.allowed, probabilities + 1e-300, 0.0)) * self.codes.allowed
-        )
+        winners = self.codes.winners(np.where(self.codes.allowed, probabilities + 1e-300, 0.0)) * self.codes.allowed
         voting = np.flatnonzero(winners)
         k = self.members.shape[1]
         votes = np.bincount(self.parts[voting].ravel(), np.repeat(winners[voting], k), self.plain.n_slots)
@@ -98,9 +96,7 @@ def complete_answers(plain: Codes, groups: Ints, rng: np.random.Generator) -> tu
     question_start = np.searchsorted(pairs, np.arange(plain.n_questions + 1) * plain.n_workers)
     counts = np.diff(question_start)[groups[:, 0]]
     group = np.repeat(np.arange(len(groups)), counts)
-    found = (np.arange(len(group)) + (question_start[groups[:, 0]] - np.cumsum(counts) + counts)[group])[
-        :, None
-    ]
+    found = (np.arange(len(group)) + (question_start[groups[:, 0]] - np.cumsum(counts) + counts)[group])[:, None]
     lookup = pd.Index(pairs)
     for member in groups.T[1:].astype(np.int64):
         place = lookup.get_indexer(member[group] * plain.n_workers + pairs[found[:, 0]] % plain.n_workers)

@@ -58,9 +58,7 @@ class Rule:
                 problems.append(f"{(ess < self.ess).sum():,} parameters have a bulk ESS below {self.ess:g}.")
             most = float(np.quantile(rhat, MOST, method="inverted_cdf"))
             if most > RHAT_MOST or max_rhat > RHAT_ALL:
-                problems.append(
-                    f"{(rhat > RHAT_MOST).sum():,} of {len(rhat):,} parameters have R-hat above 1.01."
-                )
+                problems.append(f"{(rhat > RHAT_MOST).sum():,} of {len(rhat):,} parameters have R-hat above 1.01.")
             growth = max(self.ess / min_ess, (most - 1) / (RHAT_MOST - 1), (max_rhat - 1) / (RHAT_ALL - 1))
         spread = np.ptp([self.decode(chain) for chain in probabilities], axis=0)
         disputed = int((self.codes.question_max(spread) > DISPUTE).sum())
@@ -69,12 +67,8 @@ class Rule:
             growth = max(growth, 2.0)
         separate = bool(problems) and max_rhat > 1.1 and _each_has_settled(watched)
         if separate:
-            problems.append(
-                "Each chain has settled, but not in the same place: the posterior has separate modes."
-            )
-        return Diagnostics(
-            tuple(problems), min_ess, max_rhat, disputed, separate, iterations=iterations
-        ), growth
+            problems.append("Each chain has settled, but not in the same place: the posterior has separate modes.")
+        return Diagnostics(tuple(problems), min_ess, max_rhat, disputed, separate, iterations=iterations), growth
 
 
 def _each_has_settled(watched: Floats) -> bool:

@@ -43,18 +43,14 @@ def _compiled[F: Callable[..., Any]](function: F, **options: Any) -> F:
 
 def inline[F: Callable[..., Any]](function: F) -> F:
     """A scalar helper that LLVM folds into its callers, so that their loops still vectorise."""
-    return numba.njit(forceinline=True, no_cpython_wrapper=True, fastmath=_FAST, error_model="numpy")(
-        function
-    )
+    return numba.njit(forceinline=True, no_cpython_wrapper=True, fastmath=_FAST, error_model="numpy")(function)
 
 
 @cache
 def _fingerprint(folder: Path) -> str:
     """A hash of the kernels in `folder` and of those that all folders share."""
     sources = (path.read_bytes() for path in sorted({*folder.glob("*.py"), *_HERE.glob("*.py")}))
-    return hashlib.sha256(b"".join(s for s in sources if b"kernel\ndef" in s or b"@inline" in s)).hexdigest()[
-        :16
-    ]
+    return hashlib.sha256(b"".join(s for s in sources if b"kernel\ndef" in s or b"@inline" in s)).hexdigest()[:16]
 
 
 class _Notice(event.Listener):

@@ -49,9 +49,7 @@ def sample(
                 raise
             diagnostics, _ = run.judge()
             if not diagnostics.converged:
-                diagnostics = replace(
-                    diagnostics, problems=("Sampling was interrupted.", *diagnostics.problems)
-                )
+                diagnostics = replace(diagnostics, problems=("Sampling was interrupted.", *diagnostics.problems))
     trace = run.trace
     draws = {name: trace.draws(name) for name in trace.means}
     return Estimate("mcmc", trace.probabilities.mean(axis=0), draws, trace.means, diagnostics, trace.stride)
@@ -110,9 +108,7 @@ class _Run:
                 return diagnostics
             else:
                 afresh = diagnostics.max_rhat > _STILL_DRIFTING and left >= 2 * done
-                more = (
-                    2 * done if afresh else min(left, math.ceil(done * np.clip(1.15 * growth - 1, 0.3, 2.0)))
-                )
+                more = 2 * done if afresh else min(left, math.ceil(done * np.clip(1.15 * growth - 1, 0.3, 2.0)))
 
     def _focus(self) -> bool:
         """Give the slowest workers extra moves, if the chains have any and some of those workers are new."""

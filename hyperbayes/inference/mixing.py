@@ -42,9 +42,7 @@ def mixing(draws: Floats) -> Mixing:
 
 
 @kernel
-def _rank_statistics(
-    values: Floats, order: Ints, scores: Floats, length: int, ess: Floats, rhat: Floats
-) -> None:
+def _rank_statistics(values: Floats, order: Ints, scores: Floats, length: int, ess: Floats, rhat: Floats) -> None:
     size = values.shape[1]
     ordered, folded, z = np.empty(size), np.empty(size), np.empty(size)
     folded_order = np.empty(size, np.int64)

@@ -75,9 +75,7 @@ def sample_given_truths(
     with pm.Model(coords=_positions(sizes)) as graph:
         state = pm.Data("state", np.zeros(codes.n_questions, dtype=np.int64))[codes.question]
         draw = model.declare(codes)
-        given = model.log_answer(
-            pytensor_maths(), draw, codes, codes.question, codes.worker, codes.choice, state
-        )
+        given = model.log_answer(pytensor_maths(), draw, codes, codes.question, codes.worker, codes.choice, state)
         pm.Potential("answer", given.sum())
     compiled = nutpie.compile_pymc_model(graph)
     length = sampling.draws or DRAWS
@@ -141,9 +139,7 @@ def _estimate(
     chains, length = next(iter(draws.values())).shape[:2]
     accuracy = [[model.accuracy(_at(draws, c, i), codes) for i in range(length)] for c in range(chains)]
     draws = {**model.relabel(draws), "accuracy": np.array(accuracy)}
-    diagnostics, _ = rule.judge(
-        side_by_side(draws, watched_names(model.variables(codes))), probabilities, length
-    )
+    diagnostics, _ = rule.judge(side_by_side(draws, watched_names(model.variables(codes))), probabilities, length)
     divergences = int(np.sum(stats.get("diverging", 0)))
     problems = diagnostics.problems
     if divergences > _DIVERGENT_SHARE * chains * length:

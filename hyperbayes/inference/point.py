@@ -12,9 +12,7 @@ from hyperbayes.inference.estimate import Diagnostics, Estimate
 def from_mode(mode: Mode) -> Estimate:
     problems = () if mode.converged else ("The optimiser stopped short of a mode.",)
     draws = {name: np.asarray(value)[None, None] for name, value in mode.values.items()}
-    return Estimate(
-        "map", mode.probabilities, draws, mode.values, Diagnostics(problems, iterations=mode.iterations)
-    )
+    return Estimate("map", mode.probabilities, draws, mode.values, Diagnostics(problems, iterations=mode.iterations))
 
 
 def from_votes(codes: Codes, shares: Floats) -> Estimate:

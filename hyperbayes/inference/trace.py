@@ -38,9 +38,7 @@ class Trace:
         """Append one batch from each chain, drawn with the present `thin`."""
         n = len(batches[0].draws["accuracy"])
         for name, pieces in self._pieces.items():
-            kept = (
-                slice(-self.n_draws % self.stride, None, self.stride) if name in self.bulky else slice(None)
-            )
+            kept = slice(-self.n_draws % self.stride, None, self.stride) if name in self.bulky else slice(None)
             pieces.append(np.stack([batch.draws[name][kept] for batch in batches]))
             total = sum(batch.draws[name].sum(axis=0, dtype=float) for batch in batches)
             self._sums[name] = self._sums.get(name, 0.0) + total / len(batches)

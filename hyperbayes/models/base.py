@@ -180,16 +180,12 @@ class GenerativeModel(Model):
     def log_answer_by_state(self, xp: Maths, draw: Draw, codes: Codes, choice: Any) -> Any:
         """(N, states) the log probability of each given `choice` (N,) under each state of its question."""
         state = np.arange(codes.max_choices * self.states_per_choice)[None, :]
-        return self.log_answer(
-            xp, draw, codes, codes.question[:, None], codes.worker[:, None], choice[:, None], state
-        )
+        return self.log_answer(xp, draw, codes, codes.question[:, None], codes.worker[:, None], choice[:, None], state)
 
     def log_joint(self, xp: Maths, draw: Draw, codes: Codes, choice: Any) -> Any:
         """(Q, states) log P(state, the question's answers), -inf for an impossible state."""
         by_state = self.log_answer_by_state(xp, draw, codes, choice)
-        joint = xp.sum_rows(by_state, codes.question, codes.n_questions) + self.log_state_prior(
-            xp, draw, codes
-        )
+        joint = xp.sum_rows(by_state, codes.question, codes.n_questions) + self.log_state_prior(xp, draw, codes)
         return xp.where(self.possible_states(codes), joint, -np.inf)
 
     def log_likelihood(self, xp: Maths, draw: Draw, codes: Codes, choice: Any) -> Any:
@@ -207,9 +203,7 @@ class GenerativeModel(Model):
         """(W,) the share of their questions that workers are expected to get right; NaN with no answers."""
         state = np.arange(codes.max_choices * self.states_per_choice)[None, :]
         question, worker = codes.question[:, None], codes.worker[:, None]
-        right = np.exp(
-            self.log_answer(NUMPY, draw, codes, question, worker, state // self.states_per_choice, state)
-        )
+        right = np.exp(self.log_answer(NUMPY, draw, codes, question, worker, state // self.states_per_choice, state))
         return codes.worker_mean((right * self._state_prior(draw, codes)[codes.question]).sum(axis=1))
 
     def simulate_states(self, draw: Draw, codes: Codes, rng: np.random.Generator) -> Ints:

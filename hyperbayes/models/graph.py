@@ -32,9 +32,7 @@ def build_graph(model: GenerativeModel, codes: Codes, coords: Mapping[str, Any])
             draw = dict(zip(variables, values, strict=True))
             return model.log_likelihood(pytensor_maths(), draw, codes, choice).sum()
 
-        def random(
-            _shape: np.ndarray, *values: np.ndarray, rng: np.random.Generator, size: Any
-        ) -> np.ndarray:
+        def random(_shape: np.ndarray, *values: np.ndarray, rng: np.random.Generator, size: Any) -> np.ndarray:
             # PyTensor may pad the inputs with leading axes of length one.
             arrays = [np.asarray(value) for value in values]
             cores = [a.reshape(a.shape[a.ndim - rank :]) for a, rank in zip(arrays, ranks, strict=True)]

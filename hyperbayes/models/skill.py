@@ -45,9 +45,7 @@ class SkillModel(GenerativeModel):
         """log P(the right choice) and log P(one given wrong choice), on questions with exp(log_k) >= 2 choices."""
         raise NotImplementedError
 
-    def _right_and_wrong(
-        self, xp: Maths, draw: Draw, codes: Codes, question: Ints, worker: Ints
-    ) -> tuple[Any, Any]:
+    def _right_and_wrong(self, xp: Maths, draw: Draw, codes: Codes, question: Ints, worker: Ints) -> tuple[Any, Any]:
         log_k = codes.log_choices[question]
         right, wrong = self.log_right_and_wrong(xp, draw, question, worker, np.maximum(log_k, np.log(2)))
         if log_k.all():

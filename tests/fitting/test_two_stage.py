@@ -16,9 +16,7 @@ def quiz():
 @pytest.mark.parametrize("method", ["mcmc", "nuts"])
 def test_the_second_stage_is_the_exact_cut_posterior(quiz, method):
     """Given the truths a one-coin ability is a Beta, so its cut posterior is a mixture of Betas."""
-    fit = hb.fit(
-        quiz.answers, hb.OneCoin(), hyper=hb.HyperQuestions(2, 30), method=method, draws=1000, progress=False
-    )
+    fit = hb.fit(quiz.answers, hb.OneCoin(), hyper=hb.HyperQuestions(2, 30), method=method, draws=1000, progress=False)
     codes, rng = fit.codes, np.random.default_rng(0)
     table = fit.probabilities.unstack().to_numpy()
     assert (table.max(axis=1) < 0.9).sum() >= 3
@@ -51,9 +49,7 @@ def test_a_few_moves_are_enough_to_forget_the_last_truths(quiz, model):
 
 
 def test_more_rounds_do_not_narrow_the_intervals(quiz):
-    one, many = (
-        hb.fit(quiz.answers, hb.GLAD(), hyper=hb.HyperQuestions(3, r), progress=False) for r in (1, 100)
-    )
+    one, many = (hb.fit(quiz.answers, hb.GLAD(), hyper=hb.HyperQuestions(3, r), progress=False) for r in (1, 100))
 
     def width(fit):
         return (fit.workers.accuracy_ub - fit.workers.accuracy_lb).mean()
@@ -75,7 +71,5 @@ def test_the_first_stage_is_what_transform_shows(quiz):
 def test_gold_holds_even_where_nobody_gave_it(model, method):
     table = {"question": [1, 1, 2, 2, 3, 3], "worker": list("ababab"), "answer": list("xxxxyy")}
     answers = hb.Answers.from_long(table, choices=list("xyz"))
-    fit = hb.fit(
-        answers, model, hyper=hb.HyperQuestions(2, "all"), gold={1: "z"}, method=method, progress=False
-    )
+    fit = hb.fit(answers, model, hyper=hb.HyperQuestions(2, "all"), gold={1: "z"}, method=method, progress=False)
     assert fit.labels.tolist() == ["z", "x", "y"] and fit.probabilities[1, "z"] == pytest.approx(1)

@@ -56,10 +56,7 @@ def test_a_compiled_fit_loads_no_heavy_library():
         "import sys, hyperbayes as hb; hb.fit(hb.simulate.few_experts().answers, hb.GLAD()).workers;"
         "print(*{'pymc', 'pytensor', 'matplotlib', 'sklearn', 'torch'} & set(sys.modules))"
     )
-    assert (
-        subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout
-        == "\n"
-    )
+    assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout == "\n"
 
 
 @pytest.mark.parametrize(

@@ -48,9 +48,7 @@ def by_hand(table, k, gold):
     votes = Counter()
     for group in itertools.combinations(table.index, k):
         given = Counter(tuple(column) for _, column in table.loc[list(group)].dropna(axis=1).items())
-        given = {
-            t: n for t, n in given.items() if all(gold.get(q, c) == c for q, c in zip(group, t, strict=True))
-        }
+        given = {t: n for t, n in given.items() if all(gold.get(q, c) == c for q, c in zip(group, t, strict=True))}
         winners = [t for t, n in given.items() if n == max(given.values())]
         for winner in winners:
             votes.update({pair: 1 / len(winners) for pair in zip(group, winner, strict=True)})
@@ -89,12 +87,8 @@ def test_grouping_by_overlap_keeps_the_answers_of_batched_work():
     rng = np.random.default_rng(5)
     question = np.repeat(rng.permutation(480), 3)
     worker = np.repeat(np.arange(40), 36) * 3 + np.tile([0, 1, 2], 480)
-    answers = hb.Answers.from_long(
-        {"question": question, "worker": worker, "answer": rng.integers(3, size=1440)}
-    )
-    kept = {
-        g: hb.HyperQuestions(3, 10, g).transform(answers).n_answers for g in ("auto", "overlap", "random")
-    }
+    answers = hb.Answers.from_long({"question": question, "worker": worker, "answer": rng.integers(3, size=1440)})
+    kept = {g: hb.HyperQuestions(3, 10, g).transform(answers).n_answers for g in ("auto", "overlap", "random")}
     assert kept["auto"] == kept["overlap"] == 10 * 1440 / 3
     assert kept["random"] < 50
 

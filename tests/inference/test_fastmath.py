@@ -13,9 +13,7 @@ def evaluate(x):
 
 def test_agreement_with_scipy():
     rng = np.random.default_rng(0)
-    x = np.concatenate(
-        [rng.uniform(-699, 699, 500), rng.normal(size=500) * 10.0 ** rng.integers(-200, 1, 500)]
-    )
+    x = np.concatenate([rng.uniform(-699, 699, 500), rng.normal(size=500) * 10.0 ** rng.integers(-200, 1, 500)])
     x = np.concatenate([x, rng.normal(size=1000) * 3])
     exp, log, tail = np.transpose([evaluate(value) for value in x])
     np.testing.assert_allclose(exp, np.exp(x), rtol=1e-12)

@@ -41,9 +41,7 @@ class Autoregressive:
 
 def run(start, **settings):
     variables = {"tick": ("worker",), "clock": ("question",)}
-    return mcmc.sample(
-        start, variables, Rule(CODES), Sampling(progress=False, **settings), np.random.SeedSequence(0)
-    )
+    return mcmc.sample(start, variables, Rule(CODES), Sampling(progress=False, **settings), np.random.SeedSequence(0))
 
 
 def test_it_goes_on_for_as_long_as_the_chains_need():
@@ -71,9 +69,7 @@ def test_chains_that_agree_on_workers_but_not_on_labels_have_not_converged():
 
 
 def test_ctrl_c_keeps_the_draws_so_far(request):
-    before = signal.signal(
-        signal.SIGINT, signal.default_int_handler
-    )  # a background job starts with it ignored
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job starts with it ignored
     request.addfinalizer(lambda: signal.signal(signal.SIGINT, before))
     at = iter([700, None, None, None])
     found = run(lambda rng: Autoregressive(rng, 0.9, interrupt_at=next(at)), cores=1, draws=5000)

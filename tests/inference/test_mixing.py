@@ -10,9 +10,7 @@ from hyperbayes.inference.mixing import mixing
 @pytest.mark.parametrize("kind", ["plain", "apart", "wider", "tied"])
 def test_the_figures_are_arvizs(kind, length):
     noise = np.random.default_rng(length).standard_t(3, size=(5, 4, length))
-    draws = np.stack(
-        [lfilter([1], [1, -r], x) for r, x in zip((-0.5, 0, 0.5, 0.9, 0.98), noise, strict=True)], axis=2
-    )
+    draws = np.stack([lfilter([1], [1, -r], x) for r, x in zip((-0.5, 0, 0.5, 0.9, 0.98), noise, strict=True)], axis=2)
     if kind == "apart":
         draws[0] += 2
     if kind == "wider":

@@ -29,9 +29,7 @@ def test_agreement_with_nuts(model, kind):
     answers, gold = crowd.answers, crowd.truth[:2]
     if kind == "hyper":
         answers, gold = hb.HyperQuestions(k=2, rounds=2).transform(answers), None
-    ours, theirs = (
-        hb.fit(answers, model, method=m, gold=gold, draws=2000, progress=False) for m in ("mcmc", "nuts")
-    )
+    ours, theirs = (hb.fit(answers, model, method=m, gold=gold, draws=2000, progress=False) for m in ("mcmc", "nuts"))
     assert (ours.method, theirs.method) == ("mcmc", "nuts")
     assert_same_posterior(ours, theirs)
 
@@ -41,9 +39,7 @@ def test_simulation_based_calibration(model):
     """The true value's rank among the draws is uniform, and so 89% intervals cover it 89% of the time."""
     ranks = {}
     for seed in range(300):
-        crowd = hb.simulate.from_model(
-            model, n_workers=6, n_questions=12, n_choices=3, redundancy=4, seed=seed
-        )
+        crowd = hb.simulate.from_model(model, n_workers=6, n_questions=12, n_choices=3, redundancy=4, seed=seed)
         chain = SkillEngine(model, crowd.answers.codes).chain(np.random.default_rng([1, seed]))
         list(chain.warm_up())
         for name, draws in chain.sample(99, 3).draws.items():
@@ -85,9 +81,7 @@ def test_a_focused_chain_keeps_the_posterior():
 def test_the_mode_is_pymcs(model):
     answers = hb.simulate.from_model(model, n_workers=8, n_questions=15, seed=0).answers
     ours = hb.fit(answers, model, method="map").estimate.means
-    theirs = pm.find_MAP(
-        model=model.build(answers), progressbar=False, jitter=False, return_inferencedata=True
-    )
+    theirs = pm.find_MAP(model=model.build(answers), progressbar=False, jitter=False, return_inferencedata=True)
     for name in model.variables(answers.codes):
         np.testing.assert_allclose(ours[name], theirs.posterior[name][0, 0], atol=0.02)
 

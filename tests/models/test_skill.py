@@ -24,9 +24,7 @@ def p_right(model, draw, q, w, k):
     if model.name == "GLAD":
         return expit(draw["ability"][w] * np.exp(draw["easiness"][q]))
     if model.name == "DARE":
-        knows = stats.norm.cdf(
-            np.sqrt(draw["discrimination"][q]) * (draw["ability"][w] - draw["difficulty"][q])
-        )
+        knows = stats.norm.cdf(np.sqrt(draw["discrimination"][q]) * (draw["ability"][w] - draw["difficulty"][q]))
         return knows + (1 - knows) / k
     return draw["ability"][w]
 
@@ -36,10 +34,11 @@ def enumerated(model, draw, codes):
     k = np.rint(np.exp(codes.log_choices)).astype(int)
     options = [np.flatnonzero(row) for row in codes.padded(codes.allowed, False)]
     right = p_right(model, draw, codes.question, codes.worker, k[codes.question])
-    each = lambda z: np.where(
-        codes.choice == np.array(z)[codes.question], right, (1 - right) / (k - 1)[codes.question]
-    )  # noqa: E731
-    return {z: each(z).prod() / np.prod([len(o) for o in options]) for z in itertools.product(*options)}
+    wrong, n_options = (1 - right) / (k - 1)[codes.question], np.prod([len(o) for o in options])
+    return {
+        z: np.where(codes.choice == np.array(z)[codes.question], right, wrong).prod() / n_options
+        for z in itertools.product(*options)
+    }
 
 
 def mild_draw(model, answers, seed):
@@ -49,8 +48,7 @@ def mild_draw(model, answers, seed):
 
 def graph_log_density(graph, draw):
     point = {
-        f"{k}_log__" if k == "discrimination" else k: np.log(v) if k == "discrimination" else v
-        for k, v in draw.items()
+        f"{k}_log__" if k == "discrimination" else k: np.log(v) if k == "discrimination" else v for k, v in draw.items()
     }
     return graph.compile_logp(jacobian=False, mode="FAST_COMPILE")(point)
 
@@ -78,9 +76,7 @@ def test_the_package_equals_the_specification_equals_enumeration(model, plain, k
     priors["ability"] = stats.norm(1 if model.name == "GLAD" else 0)
     expected = np.log(sum(enumerated(model, draw, codes).values()))
     expected += sum(priors[name].logpdf(value).sum() for name, value in draw.items())
-    assert graph_log_density(plain(codes.question, codes.worker, codes.choice, k), draw) == pytest.approx(
-        expected
-    )
+    assert graph_log_density(plain(codes.question, codes.worker, codes.choice, k), draw) == pytest.approx(expected)
     assert graph_log_density(model.build(answers), draw) == pytest.approx(expected)
 
 
@@ -89,9 +85,7 @@ def test_the_package_equals_the_specification_equals_enumeration(model, plain, k
 def test_likelihood_and_truths_equal_enumeration(model, ragged, gold):
     codes, draw = with_gold(ragged, gold), mild_draw(model, ragged, 0)
     joint = enumerated(model, draw, codes)
-    assert model.log_likelihood(NUMPY, draw, codes, codes.choice).sum() == pytest.approx(
-        np.log(sum(joint.values()))
-    )
+    assert model.log_likelihood(NUMPY, draw, codes, codes.choice).sum() == pytest.approx(np.log(sum(joint.values())))
     expected = np.zeros(codes.n_slots)
     for truths, p in joint.items():
         expected[codes.slot_start[:-1] + truths] += p / sum(joint.values())
@@ -101,9 +95,7 @@ def test_likelihood_and_truths_equal_enumeration(model, ragged, gold):
 def test_hyper_questions_equal_the_same_data_with_every_tuple_listed():
     quiz = hb.simulate.few_experts(n_workers=5, n_questions=4, n_choices=3)
     hyper = hb.HyperQuestions(k=2, rounds="all").transform(quiz.answers)
-    full = hb.Answers.from_long(
-        hyper.to_frame().map(str), choices=[str(t) for t in itertools.product("ABC", repeat=2)]
-    )
+    full = hb.Answers.from_long(hyper.to_frame().map(str), choices=[str(t) for t in itertools.product("ABC", repeat=2)])
     for model in MODELS:
         draw = mild_draw(model, hyper, 1)
         lumped, listed = (model.log_likelihood(NUMPY, draw, a.codes, a.codes.choice) for a in (hyper, full))
@@ -111,9 +103,7 @@ def test_hyper_questions_equal_the_same_data_with_every_tuple_listed():
 
 
 def kernel_cases(ragged):
-    crowd = hb.simulate.from_model(
-        hb.OneCoin(), n_workers=30, n_questions=400, n_choices=6, redundancy=4
-    ).answers
+    crowd = hb.simulate.from_model(hb.OneCoin(), n_workers=30, n_questions=400, n_choices=6, redundancy=4).answers
     quiz = hb.simulate.few_experts().answers
     gold = with_gold(quiz, {"q01": "A", "q02": "B"})
     yield with_gold(ragged, {"2": "w"})
@@ -152,9 +142,7 @@ def test_the_kernel_has_the_models_density_and_its_own_gradient(model, ragged):
             probabilities = engine._arranged.spread(work.probabilities)
             np.testing.assert_allclose(probabilities, model.truth_probabilities(draw, codes), atol=1e-8)
             priors = {name: getattr(model, name) for name in draw}
-            log_prior = sum(
-                references[p.family](*p.values).logpdf(draw[name]).sum() for name, p in priors.items()
-            )
+            log_prior = sum(references[p.family](*p.values).logpdf(draw[name]).sum() for name, p in priors.items())
             gaps.append(value - log_prior - model.log_likelihood(NUMPY, draw, codes, codes.choice).sum())
             step = 1e-6 * rng.normal(size=len(u))
             assert (kernel(u + step)[0] - kernel(u - step)[0]) / 2 == pytest.approx(gradient @ step, rel=1e-4)

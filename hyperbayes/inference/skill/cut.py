@@ -32,9 +32,7 @@ class Cut(NamedTuple):
 
 
 @lean_kernel
-def impute(
-    cut: Cut, question_values: Floats, log_weights: Floats, left: Floats, rng: np.random.Generator
-) -> None:
+def impute(cut: Cut, question_values: Floats, log_weights: Floats, left: Floats, rng: np.random.Generator) -> None:
     """Draw the truths and rule out the rest in `log_weights`. `left` (Q,) is scratch.
 
     A question is easy if the experts gave its truth and hard if they did not, and a chain takes many iterations

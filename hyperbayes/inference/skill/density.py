@@ -43,9 +43,7 @@ class Work(NamedTuple):
     @classmethod
     def of(cls, arranged: Arranged, priors: Floats) -> Work:
         weights, codes = arranged.log_weights(), arranged.codes
-        width = (
-            arranged.widest // 64 * 64 + 72
-        )  # rows a whole number of pages apart would collide in the cache
+        width = arranged.widest // 64 * 64 + 72  # rows a whole number of pages apart would collide in the cache
         return cls(
             priors,
             weights,

@@ -21,9 +21,7 @@ def _roles(model: SkillModel) -> tuple[Role | None, ...]:
 
 def _prior_rows(model: SkillModel, *, jacobian: bool) -> list[Any]:
     return [
-        priors.as_row(getattr(model, role.variable), role, jacobian=jacobian)
-        if role
-        else (priors.NORMAL, 0.0, 1.0)
+        priors.as_row(getattr(model, role.variable), role, jacobian=jacobian) if role else (priors.NORMAL, 0.0, 1.0)
         for role in _roles(model)
     ]
 
@@ -38,9 +36,7 @@ class SkillEngine:
         self._roles = [role for role, _, _ in present]
         sizes = [len(n) for _, _, n in present]
         self._ends = np.cumsum(sizes)[:-1]
-        self._centre, self._variance = np.repeat(
-            [priors.moments(row) for _, row, _ in present], sizes, axis=0
-        ).T
+        self._centre, self._variance = np.repeat([priors.moments(row) for _, row, _ in present], sizes, axis=0).T
         # A first guess at each value's spread: its prior's, narrowed by each answer that bears on it.
         self._scale = (1 / self._variance + 0.3 * np.concatenate([n for _, _, n in present])) ** -0.5
 

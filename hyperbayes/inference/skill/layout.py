@@ -90,9 +90,7 @@ class Arranged:
         with np.errstate(divide="ignore"):
             weights = np.log(self.gathered(self.codes.allowed.astype(float)))
         n = len(self.slots)
-        return np.concatenate(
-            [weights[:n] + self.head_start, np.logaddexp(weights[n:], self.codes.log_unlisted)]
-        )
+        return np.concatenate([weights[:n] + self.head_start, np.logaddexp(weights[n:], self.codes.log_unlisted)])
 
     def spread(self, probabilities: Floats) -> Floats:
         """(candidates + Q,) -> (slots,), sharing each lump's probability among the choices in it."""

@@ -98,9 +98,7 @@ def jump_questions(layout: Layout, work: Work, state: State, rng: np.random.Gene
 @lean_kernel
 def _log_prior(layout: Layout, work: Work, values: Floats, unused: Floats) -> float:
     ability, log_slope, difficulty = parts(layout, values)
-    total = add_log_density(work.priors[0], ability, unused) + add_log_density(
-        work.priors[1], log_slope, unused
-    )
+    total = add_log_density(work.priors[0], ability, unused) + add_log_density(work.priors[1], log_slope, unused)
     return total + add_log_density(work.priors[2], difficulty, unused)
 
 

@@ -60,9 +60,7 @@ def _iterate(
                 log_p = refresh(layout, work, state)
             for _ in range(int(tuning[_MOVES])):
                 step = tuning[_STEP] * (0.7 + 0.5 * rng.random())
-                n_leaps = math.ceil(
-                    min(tuning[_MOST_LEAPS], tuning[_LENGTH] / step) * (0.6 + 0.8 * rng.random())
-                )
+                n_leaps = math.ceil(min(tuning[_MOST_LEAPS], tuning[_LENGTH] / step) * (0.6 + 0.8 * rng.random()))
                 acceptance = leap(layout, work, state, log_p, step, n_leaps, rng)
                 if adapt:
                     tuning[_TUNED] += 1
@@ -123,9 +121,7 @@ class SkillChain:
         if len(self._cut.truths):
             return None
         work = Work.of(self._arranged, self._work.priors)._replace(power=power)
-        return SkillChain(
-            self._arranged, work, self.position.copy(), self._state.scale, self._name, None, self._rng
-        )
+        return SkillChain(self._arranged, work, self.position.copy(), self._state.scale, self._name, None, self._rng)
 
     def focused(self, slowest_first: Ints) -> Focused | None:
         """This chain with extra moves for these workers, or None if they would save nothing."""
@@ -152,9 +148,7 @@ class SkillChain:
             np.zeros(len(work.probabilities)),
             np.zeros(size),
         )
-        _iterate(
-            self._arranged.layout, work, self._state, self._cut, self._tuning, adapt, thin, record, self._rng
-        )
+        _iterate(self._arranged.layout, work, self._state, self._cut, self._tuning, adapt, thin, record, self._rng)
         return record
 
     def warm_up(self) -> Iterator[None]:
@@ -177,15 +171,11 @@ class SkillChain:
                 variance = (squares - total**2 / length + 3 * scale**2) / (length + 2)
                 curvature = (gradient_squares + 3 / scale**2) / (length + 3)
                 scale[:] = (variance / curvature) ** 0.25
-                self._tuning[_LENGTH] = _TURN * np.quantile(
-                    np.sqrt(variance[:n_workers]) / scale[:n_workers], 0.9
-                )
+                self._tuning[_LENGTH] = _TURN * np.quantile(np.sqrt(variance[:n_workers]) / scale[:n_workers], 0.9)
 
         if len(self._cut.truths):
             self._tuning[_MOVES] = _MOVES_AFTER_NEW_TRUTHS[self._arranged.link.curve]
 
     def sample(self, n: int, thin: int) -> Batch:
         record = self.advance(n, thin)
-        return Batch(
-            self._name(record.values, record.n_right), self._arranged.spread(record.probability_sum / n)
-        )
+        return Batch(self._name(record.values, record.n_right), self._arranged.spread(record.probability_sum / n))
