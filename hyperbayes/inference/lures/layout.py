@@ -1,0 +1,146 @@
+"""The arrays that the kernels read and write.
+
+Slots fall into *groups* that are alike before any answer is seen: the classes where the model has them, and
+otherwise the slots of all questions with the same number of choices. A *cell* is a (worker, group).
+"""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from hyperbayes.codes import Bools, Codes, Floats, Ints
+from hyperbayes.models.crowd import Crowd
+from hyperbayes.models.expertise import Expertise
+
+SCALARS = (
+    "concentration",
+    "expert_share",
+    "carelessness_mean",
+    "carelessness_concentration",
+    "habit_concentration",
+)
+ALPHA, SHARE, CARELESS_MEAN, CARELESS_WEIGHT, HABIT_WEIGHT, ORDINARY, EXPERT, PREVALENCE = range(8)
+"""Positions in `State.scalars` (the first five) and rows of `Layout.priors`."""
+
+_CROWDED = 12  # the answers at which a question's lures start to pin its informed answer
+_BUSY_SMALL, _BUSY_LARGE = 15, 40  # the answers at which a worker's Metropolis moves repay their cost
+
+
+class Layout(NamedTuple):
+    """One data set and one model's priors. Indices are unsigned, which spares a test for negative ones."""
+
+    question: Ints
+    worker: Ints
+    slot: Ints
+    cell: Ints
+    """(N,) each, like the three above."""
+    answer_start: Ints
+    slot_start: Ints
+    slot_question: Ints
+    slot_group: Ints
+    slot_by_cell: Ints
+    """(N,) the answers' slots, sorted by cell."""
+    cell_start: Ints
+    """(cells + 1,) where each cell starts in `slot_by_cell`."""
+    allowed: Bools
+    gold: Ints
+    """The questions that have gold."""
+    crowded: Ints
+    """The questions without gold that have many answers."""
+    repeated: Ints
+    """The questions that a busy worker answered more than once."""
+    busy: Ints
+    """The workers who gave many answers."""
+    even: Floats
+    """(groups,) 1 / K."""
+    priors: Floats
+    """(8, 2) each prior's parameters."""
+    has_classes: bool
+
+
+class State(NamedTuple):
+    """One chain's values, and room for what a sweep works out."""
+
+    ability: Floats
+    carelessness: Floats
+    habit: Floats
+    """(cells,) the probability that a careless answer is one given choice of the group."""
+    difficulty: Floats
+    lure: Floats
+    usual: Floats
+    """(groups,) the prior probability of one slot of the group: the prevalence, or 1 / K."""
+    scalars: Floats
+    informed: Ints
+    """(Q,) the slot of each informed answer."""
+    weight: Floats
+    """(slots,) proportional, within a question, to the probability of being its informed answer."""
+    by_answer: Floats
+    """(2, N) scratch."""
+    guesses: Ints
+    """(slots,) the draws from each question's appearance: its guesses, its informed answer and any misled gold."""
+    sources: Ints
+    """(cells * 3,) each cell's answers that were careless, that followed the appearance, and that were known."""
+
+
+def lay_out(model: Expertise, codes: Codes) -> Layout:
+    has_classes = "habit" in model.variables(codes)
+    if has_classes:
+        group, even = codes.slot_choice, np.full(codes.max_choices, 1 / codes.max_choices)
+    else:
+        sizes, of_question = np.unique(codes.n_listed, return_inverse=True)
+        group, even = of_question[codes.slot_question], 1 / sizes
+    cell = codes.worker.astype(np.int64) * len(even) + group[codes.slot]
+    cell_start = np.cumsum(np.bincount(cell + 1, minlength=codes.n_workers * len(even) + 1))
+    has_gold = codes.question_max(~codes.allowed)
+    busy = codes.answers_per_worker >= (_BUSY_LARGE if model.holds_population(codes) else _BUSY_SMALL)
+    again = (np.diff(codes.question) == 0) & (np.diff(codes.worker) == 0) & busy[codes.worker[1:]]
+
+    priors = np.ones((8, 2))
+    for row, name in enumerate((*SCALARS, "ability", "expert_ability")):
+        if hasattr(model, name):
+            priors[row] = getattr(model, name).values
+    if isinstance(model, Crowd):
+        priors[PREVALENCE] = model.prevalence
+
+    indices = (
+        *(codes.question, codes.worker, codes.slot, cell, codes.answer_start, codes.slot_start),
+        *(codes.slot_question, group, codes.slot[np.argsort(cell, kind="stable")], cell_start),
+    )
+    chosen = (
+        np.flatnonzero(has_gold),
+        np.flatnonzero((codes.answers_per_question >= _CROWDED) & (codes.n_listed > 1) & ~has_gold),
+        np.unique(codes.question[1:][again]),
+        np.flatnonzero(busy),
+    )
+    fields = (
+        *(index.astype(np.uint32) for index in indices),
+        np.array(codes.allowed),
+        *(index.astype(np.uint32) for index in chosen),
+    )
+    return Layout._make((*fields, even, priors, has_classes))
+
+
+def start(data: Layout, rng: np.random.Generator | None = None) -> State:
+    """Middling workers on middling questions, scattered by `rng` if there is one."""
+    n_workers = (len(data.cell_start) - 1) // len(data.even)
+    n_questions, n_slots = len(data.slot_start) - 1, len(data.slot_group)
+
+    def around(middle: float, size: int) -> Floats:
+        return middle * (rng.uniform(0.2, 1.8, size) if rng else np.ones(size))
+
+    return State(
+        ability=around(0.3, n_workers),
+        carelessness=around(0.2, n_workers),
+        habit=np.tile(data.even, n_workers),
+        difficulty=around(0.5, n_questions),
+        lure=data.even[data.slot_group],
+        usual=data.even.copy(),
+        scalars=around(1.0, len(SCALARS)) * (1.0, 0.2, 0.2, 3.0, 3.0),
+        informed=data.slot_start[:-1].copy(),
+        weight=np.empty(n_slots),
+        by_answer=np.empty((2, len(data.slot))),
+        guesses=np.empty(n_slots, dtype=np.uint32),
+        sources=np.empty(3 * n_workers * len(data.even), dtype=np.uint32),
+    )
