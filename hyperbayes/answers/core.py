@@ -195,24 +195,13 @@ class Answers:
         self, *, questions: Iterable[Any] | None = None, workers: Iterable[Any] | None = None
     ) -> Answers:
         """Only these questions and workers, each question with the choices that it had."""
-        old = self.codes
         has_question = _marked(self.questions, questions, "questions")
         has_worker = _marked(self.workers, workers, "workers")
-        keep = has_question[old.question] & has_worker[old.worker]
-        if not keep.any():
+        codes = self.codes.subset(has_worker[self.codes.worker]).of_questions(has_question)
+        if not codes.n_answers:
             raise ValueError("There are no answers by these workers to these questions. Select more of them.")
-        has_slot = has_question[old.slot_question]
-        codes = replace(
-            old,
-            question=(np.cumsum(has_question, dtype=np.int32) - 1)[old.question[keep]],
-            worker=(np.cumsum(has_worker, dtype=np.int32) - 1)[old.worker[keep]],
-            choice=old.choice[keep],
-            slot_start=np.concatenate([[0], np.cumsum(old.n_listed[has_question])]),
-            n_workers=int(has_worker.sum()),
-            log_choices=old.log_choices[has_question],
-            allowed=old.allowed[has_slot],
-            log_unlisted=old.log_unlisted[has_question],
-        )
+        renumbered = np.cumsum(has_worker, dtype=np.int32) - 1
+        codes = replace(codes, worker=renumbered[codes.worker], n_workers=int(has_worker.sum()))
         kept = self.questions[has_question]
         gold = None if self.gold is None else self.gold[self.gold.index.isin(kept)]
         return replace(
@@ -220,7 +209,7 @@ class Answers:
             codes=codes,
             questions=kept,
             workers=self.workers[has_worker],
-            slot_label=self.slot_label[has_slot],
+            slot_label=self.slot_label[has_question[self.codes.slot_question]],
             gold=gold if gold is not None and len(gold) else None,
         )
 
