@@ -155,7 +155,7 @@ def _draw(model: GenerativeModel, design: Answers, draw: Mapping[str, Any], rng:
     choice = model.simulate_answers(draw, codes, state, rng)
     in_order = np.lexsort((choice, codes.worker, codes.question))  # moves only a worker's repeated answers
     answers = replace(design, codes=replace(codes, choice=choice[in_order]), gold=None, set_aside={}, notes=())
-    true_slot = codes.slot_start[:-1] + state // model.states_per_choice
+    true_slot = codes.slot_start[:-1] + model.simulate_truths(draw, codes, state, rng)
     truth = pd.Series(design.labels.take(design.slot_label[true_slot]), index=design.questions, name="truth")
     indexes: dict[tuple[str, ...], pd.Index] = {("worker",): design.workers, ("question",): design.questions}
     dims = {**model.variables(codes), "accuracy": ("worker",)}

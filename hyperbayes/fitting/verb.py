@@ -18,7 +18,7 @@ from hyperbayes.hyper import HyperQuestions
 from hyperbayes.inference.convergence import ConvergenceWarning
 from hyperbayes.inference.settings import MAX_ITERATIONS, Sampling
 from hyperbayes.models.base import Model, with_gold
-from hyperbayes.models.dare import DARE
+from hyperbayes.models.crowd import Crowd
 from hyperbayes.models.glad import GLAD
 from hyperbayes.result import Fit
 from hyperbayes.result.tables import checked_ci_prob
@@ -120,7 +120,7 @@ def _checked_model(model: Any, hyper: Any) -> Model:
     if hyper is not None and not isinstance(hyper, HyperQuestions):
         raise ValueError(f"hyper must be like hb.HyperQuestions(k=3); got {hyper!r}.")
     if model is None:
-        return DARE() if hyper is None else GLAD()
+        return Crowd() if hyper is None else GLAD()
     if isinstance(model, type) and issubclass(model, Model):
         raise ValueError(f"Pass a model, not its class: hb.{model.__name__}(), with the parentheses.")
     if not isinstance(model, Model):

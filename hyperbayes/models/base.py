@@ -210,6 +210,10 @@ class GenerativeModel(Model):
         """(Q,) states drawn from their prior, within what gold allows."""
         return pick(self._state_prior(draw, codes), rng)
 
+    def simulate_truths(self, draw: Draw, codes: Codes, state: Ints, rng: np.random.Generator) -> Ints:
+        """(Q,) the true choices, given the questions' `state` (Q,)."""
+        return state // self.states_per_choice
+
     def simulate_answers(self, draw: Draw, codes: Codes, state: Ints, rng: np.random.Generator) -> Ints:
         """(N,) a new choice for each (question, worker) of `codes`, given the questions' `state` (Q,)."""
         choice = np.arange(codes.max_choices)[None, :]
