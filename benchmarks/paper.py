@@ -154,10 +154,7 @@ def table3(executor=None, samplings=10):
     floors = {name("MV", 5): 0.74, name("GLAD", 4): 0.80, name("DARE", 4): 0.80}
     return Part(
         {"Table 3: ours ± sd (the paper's)": cells.rename_axis("method"), "More than 0.08 apart": far},
-        {
-            f"{key} averages at least {floor} ({mean[key]:.3f})": mean[key] >= floor
-            for key, floor in floors.items()
-        },
+        {f"{key} averages at least {floor} ({mean[key]:.3f})": mean[key] >= floor for key, floor in floors.items()},
         claims,
     )
 
@@ -172,8 +169,8 @@ def readings(executor=None, samplings=10):
     return Part({"DARE's three readings of Gamma(1, 0.01)": table})
 
 
-def glad_by_em(quiz, tolerance=1e-6):
-    """GLAD's parameters after each step of EM from the priors' means, until it stops gaining."""
+def glad_by_em(quiz, offset=0.0, tolerance=1e-6):
+    """GLAD's parameters after each step of EM from the priors' means plus `offset`, until it stops gaining."""
     codes, n = quiz.answers.codes, quiz.answers.n_workers
 
     def m_step(x, right):
@@ -183,7 +180,7 @@ def glad_by_em(quiz, tolerance=1e-6):
         gradient = np.r_[np.bincount(codes.worker, error * slope), np.bincount(codes.question, error * odds)]
         return 0.5 * np.sum((x - 1) ** 2) - np.sum(log_expit(-odds) + right * odds), x - 1 - gradient
 
-    steps = [np.ones(n + codes.n_questions)]
+    steps = [np.ones(n + codes.n_questions) + offset]
     while len(steps) < 2 or _glad_at(quiz, steps[-1])[1] - _glad_at(quiz, steps[-2])[1] > tolerance:
         right = _glad_at(quiz, steps[-1])[2][codes.slot]
         steps.append(minimize(m_step, steps[-1], right, jac=True, method="L-BFGS-B").x)
@@ -200,7 +197,7 @@ def _glad_at(quiz, x):
     return accuracy, log_posterior, probabilities
 
 
-def modes(executor=None):
+def modes(executor=None, starts=20):
     """Why plain GLAD differs from the paper's: EM, its original fitting method, stops at other modes."""
     result, rows = compare(quizzes(), {"GLAD": hb.GLAD()}, executor, keep_fits=True), {}
     for quiz, printed in zip(quizzes(), TABLE_3["GLAD", 1], strict=True):
@@ -208,7 +205,13 @@ def modes(executor=None):
         ours = _glad_at(quiz, np.r_[fit.workers["ability"], fit.questions["easiness"]])
         first, last = _glad_at(quiz, steps[0]), _glad_at(quiz, steps[-1])
         rows[quiz.name] = {"paper": printed, "EM, one step": first[0], "EM": last[0], "ours": ours[0]}
-        rows[quiz.name]["log posterior, ours less EM's"] = ours[1] - last[1]
+        offsets = np.random.default_rng(0).normal(size=(starts, len(steps[0])))
+        accuracy, height = np.transpose([_glad_at(quiz, glad_by_em(quiz, offset)[-1])[:2] for offset in offsets])
+        rows[quiz.name] |= {
+            "EM from random starts": f"{accuracy.min():.3f} to {accuracy.max():.3f}",
+            "log posterior, ours less EM's": ours[1] - last[1],
+            "ours less the best start's": ours[1] - height.max(),
+        }
     return Part({"GLAD's modes": pd.DataFrame.from_dict(rows, orient="index").rename_axis("quiz")})
 
 
@@ -234,10 +237,8 @@ def figure4(executor=None):
     table = pd.DataFrame.from_dict(rows, orient="index").rename_axis("quiz")
     fewest = set(table["experts"].nsmallest(2, keep="all").index)
     claims = {
-        f"The average worker is poor on every quiz (at most {table['mean'].max():.2f})": table["mean"].max()
-        < 0.6,
-        f"english and science have the fewest experts (accuracy from {EXPERT})": fewest
-        == {"english", "science"},
+        f"The average worker is poor on every quiz (at most {table['mean'].max():.2f})": table["mean"].max() < 0.6,
+        f"english and science have the fewest experts (accuracy from {EXPERT})": fewest == {"english", "science"},
     }
     return Part({"Figure 4": table}, claims=claims, figure=figure)
 
@@ -287,9 +288,7 @@ def figure6(executor=None, removals=10, rates=(0, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 
             ax.plot(table[name(model, k)], marker=marker, markersize=4, label=name(model, k))
             if k > 1:
                 lead = (table[name(model, k)] - table[model]).loc[:0.3].min()
-                claims[f"{name(model, k)} beats {model} up to 0.3 missing (least lead {lead:+.3f})"] = (
-                    lead > 0
-                )
+                claims[f"{name(model, k)} beats {model} up to 0.3 missing (least lead {lead:+.3f})"] = lead > 0
         ax.set_xlabel("share of answers missing")
         ax.legend(frameon=False, loc="lower left")
     figure.axes[0].set_ylabel("mean accuracy")
@@ -318,9 +317,7 @@ def sampled(executor=None, samplings=3):
     mean, span = table["accuracy"].mean(), f"{ratio.min():.2f} to {ratio.max():.2f}"
     targets = {
         f"Sampled Hyper-GLAD k=3 averages at least 0.79 ({mean:.3f})": mean >= 0.79,
-        f"Intervals at 100 rounds are 0.7 to 1.4 times as wide as at one ({span})": (
-            ratio.between(0.7, 1.4).all()
-        ),
+        f"Intervals at 100 rounds are 0.7 to 1.4 times as wide as at one ({span})": (ratio.between(0.7, 1.4).all()),
     }
     return Part({"Sampled Hyper-GLAD, k = 3": table}, targets)
 
@@ -347,24 +344,17 @@ def coverage(executor=None, n_quizzes=30):
         gold = {seed: quiz.truth for seed, quiz in data.items()}
         told = compare(answers, {"GLAD given the truths": hb.GLAD()}, executor, gold=gold, **options)
         covered = pd.Series(
-            {
-                key: _covered(fit, data[key[0]].parameters["accuracy"])
-                for key, fit in (blind.fits | told.fits).items()
-            }
+            {key: _covered(fit, data[key[0]].parameters["accuracy"]) for key, fit in (blind.fits | told.fits).items()}
         ).groupby(level=1, sort=False)
         rows[crowd] = {**covered.mean(), "Hyper-GLAD's s.e.": covered.sem()["Hyper-GLAD"]}
         rows[crowd]["Hyper-GLAD converged"] = blind.table["converged"]["Hyper-GLAD"]
     table = pd.DataFrame.from_dict(rows, orient="index").rename_axis("crowd")
     share = table.loc["drawn from GLAD", "Hyper-GLAD"]
-    targets = {
-        f"On the model's own quizzes, 89% intervals cover 85% to 93% ({share:.3f})": 0.85 <= share <= 0.93
-    }
+    targets = {f"On the model's own quizzes, 89% intervals cover 85% to 93% ({share:.3f})": 0.85 <= share <= 0.93}
     return Part({"Coverage of Hyper-GLAD's intervals": table}, targets)
 
 
-PARTS = {
-    p.__name__: p for p in (table1, table3, readings, modes, figure4, figure5, figure6, sampled, coverage)
-}
+PARTS = {p.__name__: p for p in (table1, table3, readings, modes, figure4, figure5, figure6, sampled, coverage)}
 
 
 def markdown(table):
@@ -373,9 +363,7 @@ def markdown(table):
 
 
 def main(arguments=None):
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("parts", nargs="*", choices=list(PARTS), help="the default is all")
     parser.add_argument("--images", type=Path, default=Path(__file__).parents[1] / "docs" / "images")
     parser.add_argument("--jobs", type=int, default=1, help="processes to fit in")

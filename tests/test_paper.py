@@ -46,6 +46,6 @@ def test_a_missed_target_fails_the_command(monkeypatch, capsys):
 
 
 def test_em_explains_the_papers_glad(real_data):
-    (table,) = paper.modes().tables.values()
+    (table,) = paper.modes(starts=1).tables.values()
     assert table["EM"].drop("science").tolist() == pytest.approx(table["paper"].drop("science"), abs=0.001)
     assert table.loc["pokemon", "log posterior, ours less EM's"] > 5
