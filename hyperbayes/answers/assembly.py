@@ -67,9 +67,7 @@ def assemble(cells: Cells, reading: Reading) -> Answers:
     if len(raw.values) > 4 * MAX_CHOICES and reading.choices is None:
         refuse_free_text(question, raw)  # before any time goes on cleaning each value
     stated = stated_labels(reading.choices)  # type: ignore[arg-type]
-    answer, dropped, notes = clean_labels(
-        raw, stated=stated, abstain=reading.abstain, from_text=reading.from_text
-    )
+    answer, dropped, notes = clean_labels(raw, stated=stated, abstain=reading.abstain, from_text=reading.from_text)
     question, worker, answer = _complete_rows(question, worker, answer, dropped)
     if reading.repeats in ("first", "last"):
         pair = question.codes.astype(np.int64) * len(worker.values) + worker.codes
@@ -107,9 +105,7 @@ def _case_note(workers: pd.Index) -> list[str]:
     uses = Counter(map(str.lower, names))
     if len(uses) == len(names):
         return []
-    return [
-        f"Workers that differ only in case were kept apart: {few(n for n in names if uses[n.lower()] > 1)}."
-    ]
+    return [f"Workers that differ only in case were kept apart: {few(n for n in names if uses[n.lower()] > 1)}."]
 
 
 def _complete_rows(

@@ -45,9 +45,7 @@ def _listed(options: Any) -> list[Any]:
             f"choices={options!r} is not understood. Give a list of labels, a mapping from each question to "
             'its list, "shared" or "per-question".'
         )
-    values = (
-        sorted(options, key=str) if isinstance(options, set | frozenset) else list(map(hashable, options))
-    )
+    values = sorted(options, key=str) if isinstance(options, set | frozenset) else list(map(hashable, options))
     values = [tidy(v) if isinstance(v, str) else v.item() if isinstance(v, np.generic) else v for v in values]
     if not values or len(set(values)) < len(values) or any(pd.isna(v) is True or v == "" for v in values):
         raise ValueError(f"choices= must list each label once and no blank, but it has [{few(values, 10)}].")
@@ -66,9 +64,7 @@ def lay_out(question: Column, answer: Column, choices: Any) -> Slots:
     if isinstance(choices, dict):
         return _stated(question, answer, choices)
     if choices is None and n_labels > 3 and 4 * n_labels > n_questions and _look_private(question, answer):
-        note = (
-            'Labels rarely recur across questions, so each has its own choices; choices="shared" overrides.'
-        )
+        note = 'Labels rarely recur across questions, so each has its own choices; choices="shared" overrides.'
         own = _observed(question, answer)
         return own._replace(notes=(note, *own.notes))
     if choices == "per-question":
@@ -83,9 +79,7 @@ def _check_size(labels: pd.Index, most_choices: int, n_slots: int) -> None:
     if most_choices > MAX_CHOICES:
         raise free_text_error(labels, f"and a question may have at most {MAX_CHOICES:,} choices")
     if n_slots > MAX_SLOTS:
-        raise free_text_error(
-            labels, f"making {n_slots:,} (question, choice) pairs; the limit is {MAX_SLOTS:,}"
-        )
+        raise free_text_error(labels, f"making {n_slots:,} (question, choice) pairs; the limit is {MAX_SLOTS:,}")
 
 
 def _pairs(question: Column, answer: Column) -> Ints:
@@ -143,9 +137,7 @@ def _stated(question: Column, answer: Column, choices: dict[Any, list[Any]]) -> 
     lists = list(choices.values())
     entry = Lookup(choices).positions(question.values)
     if (entry < 0).any():
-        raise ValueError(
-            f"choices= has no entry for the questions {few(question.values[entry < 0])}. Add them."
-        )
+        raise ValueError(f"choices= has no entry for the questions {few(question.values[entry < 0])}. Add them.")
     n_choices = np.array([len(lists[i]) for i in entry])
     _check_size(answer.values, int(n_choices.max()), int(n_choices.sum()))
     find = Lookup(answer.values)
@@ -153,9 +145,7 @@ def _stated(question: Column, answer: Column, choices: dict[Any, list[Any]]) -> 
     slot_question = np.repeat(np.arange(len(entry)), n_choices)
     slot = pd.Index(slot_question * len(answer.values) + slot_label).get_indexer(_pairs(question, answer))
     choice = slot - (np.cumsum(n_choices) - n_choices)[question.codes]
-    for row in np.flatnonzero(
-        slot < 0
-    ):  # spelled as another question's option, such as "turkey" for "Turkey"
+    for row in np.flatnonzero(slot < 0):  # spelled as another question's option, such as "turkey" for "Turkey"
         q, label = question.codes[row], answer.values[answer.codes[row]]
         choice[row] = Lookup(lists[entry[q]])(label)
         if choice[row] < 0:

@@ -47,9 +47,7 @@ class Column(NamedTuple):
         """How many cells hold each value."""
         size = len(self.values) + 1
         parts = blocks(len(self.codes), at_least=size)
-        return sum((np.bincount(self.codes[b] + 1, minlength=size) for b in parts), np.zeros(size, np.int64))[
-            1:
-        ]
+        return sum((np.bincount(self.codes[b] + 1, minlength=size) for b in parts), np.zeros(size, np.int64))[1:]
 
 
 def blocks(n: int, at_least: int = 0) -> Iterator[slice]:
@@ -81,10 +79,6 @@ def factorize(cells: Any) -> Column:
         return _factorize_text(array.__arrow_array__())
     if isinstance(array, pd.Categorical):
         return _used(Column(array.codes, array.categories))
-    if isinstance(array, pd.arrays.ArrowExtensionArray):
-        kind = array.dtype.pyarrow_dtype
-        if pa.types.is_large_string(kind.value_type if pa.types.is_dictionary(kind) else kind):
-            return _used(_factorize_text(array.__arrow_array__()))
     if isinstance(array, pd.arrays.NumpyExtensionArray):
         array = np.asarray(array)
     if isinstance(array, np.ndarray) and array.dtype.kind in "iu":
@@ -158,6 +152,10 @@ def ids(cells: Any, *, from_text: bool = False) -> Column:
     >>> ids(pd.Series(["7", "007"]), from_text=True).values.tolist()
     ['007', '7']
     """
+    array = getattr(cells, "array", cells)
+    is_text = from_text and isinstance(array, pd.arrays.ArrowStringArray)
+    if is_text and (digits := _plain_digits(array.__arrow_array__())) is not None:
+        return _factorize_integers(digits)
     column = factorize(cells)
     values = column.values
     if values.dtype.kind in "iu" and values.is_monotonic_increasing:
@@ -167,14 +165,12 @@ def ids(cells: Any, *, from_text: bool = False) -> Column:
     cleaned = [(tidy(v) or None) if isinstance(v, str) else v for v in whole_numbers(values.tolist())]
     ordered = sorted(set(cleaned) - {None}, key=sort_key)
     position = {value: i for i, value in enumerate(ordered)}
-    return column.recoded(
-        Column(np.array([position.get(v, -1) for v in cleaned], np.int32), index_of(ordered))
-    )
+    return column.recoded(Column(np.array([position.get(v, -1) for v in cleaned], np.int32), index_of(ordered)))
 
 
 def _plain_digits(text: pa.Array) -> Ints | None:
     """Text that is all digits, with no leading zeros, as integers: the usual case, without a regex."""
-    if not all(pc.all(pc.ascii_is_decimal(part)).as_py() for part in (text[:16], text)):
+    if text.null_count or not all(pc.all(pc.ascii_is_decimal(part)).as_py() for part in (text[:16], text)):
         return None
     lengths = pc.binary_length(text)
     if pc.max(lengths).as_py() > 18:
@@ -194,8 +190,6 @@ def whole_numbers(values: list[Any]) -> list[Any]:
 def _text_ids(distinct: pa.Array, from_text: bool) -> Column:
     if not len(distinct):
         return Column(np.empty(0, np.int32), _text_index(distinct))
-    if from_text and (digits := _plain_digits(distinct)) is not None:
-        return _factorize_integers(digits)
     text = _trimmed(distinct)
     if from_text and (numbers := _as_integers(text)) is not None:
         return numbers
@@ -217,12 +211,18 @@ def _buffers(text: pa.Array) -> tuple[Ints, Ints]:
     return np.frombuffer(data or b"", np.uint8, starts[-1]), starts
 
 
+def is_plain(text: pa.Array) -> bool:
+    """Whether it is ASCII with no spaces, and so has nothing to tidy."""
+    return bool(_buffers(text)[0].view(np.int8).min(initial=127) > ord(" "))
+
+
 def _trimmed(text: pa.Array) -> pa.Array:
     """`text` itself if it is tidy already."""
-    data = _buffers(text)[0]
-    if data.max(initial=0) > 127:
+    if is_plain(text):
+        return text
+    if _buffers(text)[0].max() > 127:
         return pa.array([tidy(value) for value in text.to_pylist()], text.type)
-    return text if data.min(initial=127) > ord(" ") else pc.utf8_trim(text, PADDING)
+    return pc.utf8_trim(text, PADDING)
 
 
 def _sort_order(text: pa.Array) -> Ints:

@@ -186,14 +186,10 @@ class Answers:
         """The same questions, workers and choices with only the rows of `to_frame()` marked in `keep`."""
         keep = np.asarray(keep)
         if keep.dtype != np.bool_ or keep.shape != (self.n_answers,):
-            raise ValueError(
-                f"keep must be {self.n_answers:,} booleans, not {keep.dtype} of shape {keep.shape}."
-            )
+            raise ValueError(f"keep must be {self.n_answers:,} booleans, not {keep.dtype} of shape {keep.shape}.")
         return replace(self, codes=self.codes.subset(keep))
 
-    def select(
-        self, *, questions: Iterable[Any] | None = None, workers: Iterable[Any] | None = None
-    ) -> Answers:
+    def select(self, *, questions: Iterable[Any] | None = None, workers: Iterable[Any] | None = None) -> Answers:
         """Only these questions and workers, each question with the choices that it had."""
         has_question = _marked(self.questions, questions, "questions")
         has_worker = _marked(self.workers, workers, "workers")

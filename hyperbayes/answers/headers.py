@@ -27,9 +27,7 @@ _NAMES = {
         "",
     ),
 }
-_MEANING = {
-    name: (role, rank) for role, tiers in _NAMES.items() for rank in (0, 1) for name in tiers[rank].split()
-}
+_MEANING = {name: (role, rank) for role, tiers in _NAMES.items() for rank in (0, 1) for name in tiers[rank].split()}
 
 
 @lru_cache(maxsize=1 << 16)
@@ -76,9 +74,7 @@ def candidates(names: Sequence[Any], role: str) -> list[int]:
         return list(found)
     best = min(rank for _, rank, _ in found.values())
     found = {i: meaning for i, meaning in found.items() if meaning[1] == best}
-    keyed = {
-        stem for i, (_, _, stem) in found.items() if squash(names[i]) == f"{stem}id" and role != "answer"
-    }
+    keyed = {stem for i, (_, _, stem) in found.items() if squash(names[i]) == f"{stem}id" and role != "answer"}
     return [i for i, (_, _, stem) in found.items() if stem not in keyed or squash(names[i]) == f"{stem}id"]
 
 
@@ -93,9 +89,7 @@ def locate(names: Sequence[Any], wanted: Any, argument: str) -> int:
     if len(found) == 1:
         return found[0]
     if found:
-        raise ValueError(
-            f"Several columns are named {wanted!r}. Give {argument}= a position: {few(found, 10)}."
-        )
+        raise ValueError(f"Several columns are named {wanted!r}. Give {argument}= a position: {few(found, 10)}.")
     raise ValueError(f"{argument}={wanted!r} is not a column. The columns are {few(names, 20)}.")
 
 
@@ -111,12 +105,9 @@ def find(names: Sequence[Any], role: str, wanted: Any, taken: Sequence[int] = ()
     """The column for a role: the one the user names, else the one whose name fits, else None."""
     if wanted is not None:
         return locate(names, wanted, role)
-    found = candidates(
-        [None if i in taken else name for i, name in enumerate(names)] if taken else names, role
-    )
+    found = candidates([None if i in taken else name for i, name in enumerate(names)] if taken else names, role)
     if len(found) > 1:
         raise ValueError(
-            f"The {role} could be in any of the columns {few((names[i] for i in found), 10)}. "
-            f"Say which with {role}=."
+            f"The {role} could be in any of the columns {few((names[i] for i in found), 10)}. Say which with {role}=."
         )
     return found[0] if found else None

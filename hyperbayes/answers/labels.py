@@ -70,12 +70,7 @@ def clean_labels(
     if len(raw.values) > MAX_LABELS:
         raise free_text_error(raw.values, f"over the limit of {MAX_LABELS:,}")
     set_aside: Counter[str] = Counter()
-    if (
-        raw.values.dtype.kind in "iu"
-        and stated is None
-        and not abstain
-        and raw.values.is_monotonic_increasing
-    ):
+    if raw.values.dtype.kind in "iu" and stated is None and not abstain and raw.values.is_monotonic_increasing:
         return raw, set_aside, []
     counts = raw.counts().tolist()
     find = Lookup(() if stated is None else stated)
@@ -114,8 +109,7 @@ def clean_labels(
     notes = []
     if merged:
         notes.append(
-            "Spellings that differ only in case, spacing or Unicode form are one label: read "
-            f"{_some(merged)}."
+            f"Spellings that differ only in case, spacing or Unicode form are one label: read {_some(merged)}."
         )
     if stated is None and (alike := _lookalikes(labels)):
         notes.append(f"Labels that differ only in punctuation or markup were kept apart: {_some(alike)}.")

@@ -49,9 +49,7 @@ def table_copies(frame: pd.DataFrame) -> int:
 
 def long_columns(names: Sequence[Any], wanted: Sequence[Any]) -> list[int | None]:
     """Where the question, worker and answer are, with None for any that is neither named nor evident."""
-    found = [
-        None if name is None else locate(names, name, role) for role, name in zip(ROLES, wanted, strict=True)
-    ]
+    found = [None if name is None else locate(names, name, role) for role, name in zip(ROLES, wanted, strict=True)]
     taken = [i for i in found if i is not None]
     if len(set(taken)) < len(taken):
         raise ValueError(f"question=, worker= and answer= must name different columns, not {few(wanted)}.")
@@ -75,9 +73,7 @@ def long_cells(table: Any, wanted: Sequence[Any], gold: Any, reading: Reading) -
         a = spare[0]
         reading.notes.append(f"The answers were taken from the only other column, {names[a]!r}.")
     if q is None or w is None or a is None:
-        raise _missing_column_error(
-            names, [role for role, i in zip(ROLES, (q, w, a), strict=True) if i is None]
-        )
+        raise _missing_column_error(names, [role for role, i in zip(ROLES, (q, w, a), strict=True) if i is None])
 
     def cells(i: int) -> pd.Series:
         return frame[names[i]] if frame.columns.is_unique else frame.iloc[:, i]

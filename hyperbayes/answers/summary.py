@@ -40,9 +40,7 @@ def facts(answers: Answers) -> list[tuple[str, str]]:
         ("overlap", f"answers a question: {_spread(per_question)}; a worker: {_spread(per_worker)}"),
     ]
     if n_repeats:
-        lines.append(
-            ("repeats", f"{counted(n_repeats, 'repeated answer')} kept; repeats='last' keeps one each")
-        )
+        lines.append(("repeats", f"{counted(n_repeats, 'repeated answer')} kept; repeats='last' keeps one each"))
     for noun, index, counts in (
         ("question", answers.questions, per_question),
         ("worker", answers.workers, per_worker),

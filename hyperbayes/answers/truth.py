@@ -45,9 +45,7 @@ def encode_truth(answers: Answers, truth: pd.Series | Mapping[Any, Any], strict:
     question, given = question[~absent], given.take(~absent)
     choice = _choices(answers, question, given)
     if (outside := choice < 0).any():
-        pairs = zip(
-            answers.questions[question[outside]].tolist(), given.values[given.codes[outside]], strict=True
-        )
+        pairs = zip(answers.questions[question[outside]].tolist(), given.values[given.codes[outside]], strict=True)
         raise ValueError(
             f"True answers lie outside their questions' choices: {few(pairs)}; the labels are "
             f"{few(answers.labels, 10)}. Correct them, or state the choices with choices= when reading the "
@@ -71,14 +69,10 @@ def _choices(answers: Answers, question: Ints, given: Column) -> Ints:
 
 
 def _conflict_error(questions: pd.Index) -> ValueError:
-    return ValueError(
-        f"The questions {few(questions.unique())} have conflicting true answers. Keep one for each."
-    )
+    return ValueError(f"The questions {few(questions.unique())} have conflicting true answers. Keep one for each.")
 
 
-def truth_series(
-    question: Column, cells: Column, from_text: bool, labels: pd.Index | None = None
-) -> pd.Series:
+def truth_series(question: Column, cells: Column, from_text: bool, labels: pd.Index | None = None) -> pd.Series:
     """One label for each question that has any. Known `labels` lend their spelling, and may include NA."""
     literal = labels is not None and "NA" in labels
     label, _, _ = clean_labels(cells, stated=None, abstain=(), from_text=from_text and not literal)

@@ -103,9 +103,7 @@ def wide_cells(table: Any, shape: Shape, reading: Reading) -> Cells:
     row = np.broadcast_to(down.codes, given.shape)[given]
     column = np.repeat(across.codes, given.sum(axis=1))
     reading.set_aside["blank"] += grid.size - len(row)
-    question, worker = (Column(row, down.values), Column(column, across.values))[
-        :: 1 if rows == "question" else -1
-    ]
+    question, worker = (Column(row, down.values), Column(column, across.values))[:: 1 if rows == "question" else -1]
     known = gold_cells and (down if rows == "question" else across, gold_cells)
     return Cells(question, worker, Column(grid.T[given], values), gold=known)
 
@@ -121,9 +119,7 @@ def _grid(frame: pd.DataFrame) -> tuple[np.ndarray, pd.Index]:
     return cells.codes.reshape(frame.shape[::-1]).T, cells.values
 
 
-def _answer_columns(
-    names: list[Any], shape: Shape, used: set[int | None], rows: Rows, reading: Reading
-) -> list[int]:
+def _answer_columns(names: list[Any], shape: Shape, used: set[int | None], rows: Rows, reading: Reading) -> list[int]:
     if shape.columns is not None:
         picked = [i for i in locate_all(names, shape.columns, "columns") if i not in used]
     else:
@@ -132,9 +128,7 @@ def _answer_columns(
         left_out = (*_LEFT_OUT, "question", "answer") if rows == "question" else _LEFT_OUT
         if unused := [names[i] for i in picked if role_of(names[i]) in left_out]:
             picked = [i for i in picked if names[i] not in unused]
-            reading.notes.append(
-                f"Left out, as not answers: {few(unused)}. columns= and gold= can name them."
-            )
+            reading.notes.append(f"Left out, as not answers: {few(unused)}. columns= and gold= can name them.")
     if not picked:
         raise ValueError(f"There are no answers: the table has no columns for them, only [{few(names)}].")
     return picked
@@ -146,9 +140,7 @@ def _without_copies(frame: pd.DataFrame, reading: Reading, width: int) -> pd.Dat
     copies = table_copies(frame)
     if copies == 1 or rows.max() < 2 or (rows.reshape(copies, -1) != rows[: len(rows) // copies]).any():
         return frame
-    reading.set_aside["duplicated (the whole table was repeated)"] += (
-        len(rows) - len(rows) // copies
-    ) * width
+    reading.set_aside["duplicated (the whole table was repeated)"] += (len(rows) - len(rows) // copies) * width
     return frame.iloc[: len(rows) // copies]
 
 
@@ -157,9 +149,7 @@ def _headers(names: list[Any], rows: Rows, reading: Reading) -> list[Any]:
     uses = Counter(names)
     if rows == "question" or len(uses) == len(names):
         return names
-    reading.notes.append(
-        "Questions with the same header were told apart by a number, counting from the left."
-    )
+    reading.notes.append("Questions with the same header were told apart by a number, counting from the left.")
     seen: Counter[Any] = Counter()
     numbered = []
     for name in names:
@@ -173,17 +163,13 @@ def _refuse_strays(grid: np.ndarray, values: pd.Index, names: list[Any], rows: R
     if len(names) < 2 or not len(values):
         return
     labelled = Column(grid.T.ravel(), values).recoded(ids(index_of([label_key(v) for v in values])))
-    tallies = [
-        np.unique(codes[codes >= 0], return_counts=True) for codes in labelled.codes.reshape(grid.T.shape)
-    ]
+    tallies = [np.unique(codes[codes >= 0], return_counts=True) for codes in labelled.codes.reshape(grid.T.shape)]
     distinct, n_given = [labels for labels, _ in tallies], [counts.sum() for _, counts in tallies]
     private = np.bincount(np.concatenate(distinct), minlength=len(labelled.values)) == 1
     foreign = np.array([counts[private[labels]].sum() / max(counts.sum(), 1) for labels, counts in tallies])
     lettered = all(len(str(name)) == 1 for name in names)
     for i, name in enumerate(names):
-        numeric = role_of(name) == "count" and all(
-            label_key(v).isdigit() for v in values[grid[grid[:, i] >= 0, i]]
-        )
+        numeric = role_of(name) == "count" and all(label_key(v).isdigit() for v in values[grid[grid[:, i] >= 0, i]])
         if numeric and n_given[i] and (foreign[i] > 0 or not lettered):
             raise ValueError(
                 f"The column {name!r} looks like a count of each row. Pass count={name!r} to weight the "
@@ -210,9 +196,7 @@ def _key_row(down: Column, wanted: Any) -> np.ndarray:
         return np.isin(down.codes, keys)
     code = Lookup(down.values)(wanted)
     if code < 0 or np.count_nonzero(down.codes == code) > 1:
-        raise ValueError(
-            f"gold={wanted!r} must name one row, the answer key. The rows are {few(down.values, 10)}."
-        )
+        raise ValueError(f"gold={wanted!r} must name one row, the answer key. The rows are {few(down.values, 10)}.")
     return down.codes == code
 
 
@@ -222,9 +206,7 @@ def _expand(down: Column, cells: pd.Series, rows: Rows, width: int) -> tuple[np.
     counts = pd.to_numeric(cells, errors="coerce").to_numpy(dtype=float, na_value=np.nan)
     bad = ~np.isfinite(counts) | (counts < 0) | (counts != np.floor(counts))
     if bad.any():
-        raise ValueError(
-            f"count= must hold whole numbers from 0 up, not {few(cells[bad])}. Correct those rows."
-        )
+        raise ValueError(f"count= must hold whole numbers from 0 up, not {few(cells[bad])}. Correct those rows.")
     total = counts.sum()
     if total > MAX_COUNTED_QUESTIONS or total * width > MAX_ANSWERS:
         raise ValueError(

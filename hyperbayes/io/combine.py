@@ -54,17 +54,13 @@ def combine(parts: Sequence[Cells], from_text: bool) -> Cells:
         return column.recoded(factorize(column.values))
 
     golds = [part.gold for part in parts if part.gold]
-    assignments = [
-        part.assignment or Column(np.full_like(part.worker.codes, -1), index_of([])) for part in parts
-    ]
+    assignments = [part.assignment or Column(np.full_like(part.worker.codes, -1), index_of([])) for part in parts]
     return Cells(
         joined_ids([part.question for part in parts]),
         joined_ids([part.worker for part in parts]),
         joined_labels([part.answer for part in parts]),
         assignment=joined_ids(assignments) if any(part.assignment for part in parts) else None,
-        gold=(joined_ids([q for q, _ in golds]), joined_labels([label for _, label in golds]))
-        if golds
-        else None,
+        gold=(joined_ids([q for q, _ in golds]), joined_labels([label for _, label in golds])) if golds else None,
     )
 
 

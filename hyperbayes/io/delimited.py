@@ -11,11 +11,12 @@ from typing import Any
 
 import chardet
 import numpy as np
+import pyarrow as pa
 from clevercsv import Sniffer
+from pyarrow import csv as arrow_csv
 
 from .table import (
     HEAD_ROWS,
-    MAX_CELLS,
     Form,
     Table,
     check_cells,
@@ -27,7 +28,8 @@ from .table import (
 ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252", "cp932"]
 DELIMITERS = [",", ";", "\t", "|"]
 LARGE = 2_000_000
-"""Bytes past which a file repays loading the compiled scanner."""
+"""Bytes past which a file goes to Arrow's parser, which is faster but takes only regular rows."""
+_BLOCK = 1 << 23
 _SAMPLE = 1 << 16
 _NOT_TEXT = (
     "The file has NUL or other binary bytes, and is not Excel or Parquet. "
@@ -111,9 +113,7 @@ def _checked_rows(text: bytes, delimiter: str) -> list[list[str]]:
 
 
 def _read_large(text: bytes, delimiter: str, form: Form) -> Table | None:
-    """None if the scanner declines the file."""
-    from .scanner import scan
-
+    """Through Arrow. None unless the rows are regular, one to a line; the csv module names any fault."""
     reader = _rows(text, delimiter)
     head, ends = [], [0]
     for row in islice(reader, max(HEAD_ROWS, int(form.header or 0) + 2)):
@@ -121,9 +121,20 @@ def _read_large(text: bytes, delimiter: str, form: Form) -> Table | None:
         ends.append(reader.line_num)
     top = rows_to_header(head, form)
     start = sum(len(line.encode("utf-8")) for line in islice(_lines(text), ends[len(top)]))
-    width = len(top[-1]) if top else max(map(len, head))
-    columns = scan(text, start, delimiter, width, MAX_CELLS // width) if width else None
-    if columns is None:
+    names = [str(i) for i in range(max(map(len, head[len(top) :]), default=0))]
+    quoted = b'"' in text
+    if not names or (top and len(names) > len(top[-1])) or (quoted and f'{delimiter} "'.encode() in text):
         return None
-    check_cells(len(columns[0]), width)
-    return table_from_columns(top, columns)
+    try:
+        body = arrow_csv.read_csv(
+            pa.py_buffer(text)[start:],
+            arrow_csv.ReadOptions(column_names=names, block_size=_BLOCK),
+            arrow_csv.ParseOptions(delimiter=delimiter, ignore_empty_lines=False),
+            arrow_csv.ConvertOptions(check_utf8=False, column_types=dict.fromkeys(names, pa.large_string())),
+        )
+    except pa.ArrowInvalid:
+        return None
+    if quoted and len(body) != text.count(b"\n", start) + (not text.endswith(b"\n")):
+        return None
+    check_cells(len(body), len(names))
+    return table_from_columns(top, body.columns)

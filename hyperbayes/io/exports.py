@@ -72,9 +72,7 @@ def export_cells(
         reasons = pd.Series(_keys(frame.iloc[:, status])).map(layout.left_out)
         if rejected and assignment is not None:
             assignments = factorize(frame.iloc[:, assignment])
-            suspect = (
-                assignments.values.astype(str).str.strip().str.lower().isin({name for name, _ in rejected})
-            )
+            suspect = assignments.values.astype(str).str.strip().str.lower().isin({name for name, _ in rejected})
             rows = np.flatnonzero(np.append(suspect, False)[assignments.codes])
             work = zip(_keys(frame.iloc[rows, assignment]), _keys(frame.iloc[rows, w]), strict=True)
             reasons = reasons.astype(object)
@@ -84,9 +82,7 @@ def export_cells(
         reading.set_aside.update((reasons.value_counts() * len(fields)).to_dict())
         frame = frame[reasons.isna().to_numpy()]
         if frame.empty:
-            raise ValueError(
-                "There are no answers: every row was rejected or cancelled. keep_rejected= keeps some."
-            )
+            raise ValueError("There are no answers: every row was rejected or cancelled. keep_rejected= keeps some.")
 
     def stacked(columns: list[Any]) -> pd.Series:
         blank = pd.Series(None, index=frame.index, dtype=TEXT)
@@ -103,13 +99,9 @@ def export_cells(
         if len(twins) != len(fields):
             raise ValueError(f"gold= must name a column for each of {few(names[i] for i in fields)}.")
     gold = factorize(stacked(twins))
-    if (
-        several := np.array(["\n" in str(value).strip() for value in gold.values] + [False])[gold.codes]
-    ).any():
+    if (several := np.array(["\n" in str(value).strip() for value in gold.values] + [False])[gold.codes]).any():
         n_questions = len(np.unique(question.codes[several]))
-        reading.notes.append(
-            f"Gold that accepts several labels was not used, for {counted(n_questions, 'question')}."
-        )
+        reading.notes.append(f"Gold that accepts several labels was not used, for {counted(n_questions, 'question')}.")
         gold = gold._replace(codes=np.where(several, -1, gold.codes))
     return Cells(
         question,
@@ -137,11 +129,7 @@ def _field(name: Any, layout: Layout) -> str:
 
 
 def _may_hold_answers(names: list[Any], layout: Layout) -> list[int]:
-    return [
-        i
-        for i, name in enumerate(names)
-        if re.fullmatch(layout.answers, str(name), re.IGNORECASE | re.DOTALL)
-    ]
+    return [i for i, name in enumerate(names) if re.fullmatch(layout.answers, str(name), re.IGNORECASE | re.DOTALL)]
 
 
 def _answer_columns(
@@ -195,13 +183,9 @@ def _with_json_fields(frame: pd.DataFrame) -> pd.DataFrame:
             parts = parsed if isinstance(parsed, list) else [parsed]
             rows.append({k: v for part in parts for k, v in flatten(part, "Answer.").items()})
         except (ValueError, AttributeError, RecursionError) as error:
-            raise ValueError(
-                f"Answer.taskAnswers holds {few([cell])}, which is not a JSON record. Mend it."
-            ) from error
+            raise ValueError(f"Answer.taskAnswers holds {few([cell])}, which is not a JSON record. Mend it.") from error
     fields = pd.DataFrame(rows, index=frame.index, dtype=object)
-    return pd.concat(
-        [frame.drop(columns=[frame.columns[at], *fields.columns], errors="ignore"), fields], axis=1
-    )
+    return pd.concat([frame.drop(columns=[frame.columns[at], *fields.columns], errors="ignore"), fields], axis=1)
 
 
 def _with_radio_groups(frame: pd.DataFrame, layout: Layout) -> pd.DataFrame:
@@ -239,9 +223,7 @@ def form_cells(frame: pd.DataFrame, layout: Layout, shape: Shape, reading: Readi
     picked = questions if shape.columns is None else locate_all(names, shape.columns, "columns")
     table = frame.iloc[:, [i for i in picked if i != at]]
     table.index = (
-        pd.RangeIndex(1, len(frame) + 1, name="worker")
-        if at is None
-        else pd.Index(frame.iloc[:, at], name="worker")
+        pd.RangeIndex(1, len(frame) + 1, name="worker") if at is None else pd.Index(frame.iloc[:, at], name="worker")
     )
     explicit = replace(shape, rows="worker", ids=None, columns=None if shape.columns is None else slice(None))
     return wide_cells(table, explicit, reading), at is None

@@ -83,9 +83,7 @@ def _parse(data: bytes, name: Path, form: Form, packed: bool = False) -> Table:
     """The format is told by the content, since a name such as export.xls often lies."""
     suffix = name.suffix.lower()
     if suffix in _STREAMS and not packed:
-        return _parse(
-            _unpack(_STREAMS[suffix](io.BytesIO(data)), len(data)), name.with_suffix(""), form, True
-        )
+        return _parse(_unpack(_STREAMS[suffix](io.BytesIO(data)), len(data)), name.with_suffix(""), form, True)
     if data.startswith(b"PK\x03\x04"):
         archive = zipfile.ZipFile(io.BytesIO(data))
         members = [m for m in archive.infolist() if not m.is_dir() and not m.filename.startswith("__MACOSX")]
@@ -93,9 +91,7 @@ def _parse(data: bytes, name: Path, form: Form, packed: bool = False) -> Table:
             _check_size(sum(m.file_size for m in members), _unpacking_limit(len(data), MAX_NESTED_BYTES))
             return read_workbook(data, form, archive)
         if len(members) != 1 or packed or members[0].flag_bits & 1:
-            raise ValueError(
-                f"The archive holds {few(m.filename for m in members)}. Unpack it and name the files."
-            )
+            raise ValueError(f"The archive holds {few(m.filename for m in members)}. Unpack it and name the files.")
         _check_size(members[0].file_size, _unpacking_limit(len(data), MAX_BYTES))
         return _parse(_unpack(archive.open(members[0]), len(data)), Path(members[0].filename), form, True)
     if data.startswith(b"\xd0\xcf\x11\xe0"):

@@ -22,7 +22,7 @@ from .exports import PLAIN, Picks, export_cells, form_cells, withdrawn
 from .files import read_table, source_name
 from .layouts import recognise
 from .shapes import oriented, refuse_data_as_header
-from .table import Form, as_text
+from .table import Form
 
 FILE = "file"
 
@@ -102,9 +102,7 @@ def read_answers(
         parts.append(with_prefixed_workers(cells, name) if numbered and len(tables) > 1 else cells)
     if worker is None and not by_file and len(parts) > 1 and one_person_each(parts):
         parts = [by_one_worker(cells, name) for cells, name in zip(parts, names, strict=True)]
-        reading.notes.append(
-            "Each file has one worker and their ids clash, so each file is taken as a worker."
-        )
+        reading.notes.append("Each file has one worker and their ids clash, so each file is taken as a worker.")
     reading.from_text = any(table.from_text for table in tables)
     reading.notes = list(dict.fromkeys(reading.notes))
     with naming(", ".join(paths[:3])):
@@ -121,11 +119,7 @@ def naming(path: str) -> Iterator[None]:
 
 
 def _distinct(source: Any, reading: Reading) -> list[Any]:
-    listed = (
-        list(source)
-        if isinstance(source, list | tuple | Iterator) and not hasattr(source, "read")
-        else [source]
-    )
+    listed = list(source) if isinstance(source, list | tuple | Iterator) and not hasattr(source, "read") else [source]
     if not listed:
         raise ValueError("There are no answers: the list of files is empty.")
     if any(isinstance(one, dict | list | tuple) for one in listed) and len(listed) > 1:
@@ -168,17 +162,15 @@ def _cells(
     is_long = said_long or (n_roles > (2 if layout else 1) and not shape.says_wide)
     if layout and layout.question and not shape.says_wide:
         reading.notes.append(f"Read as an export of {layout.name}.")
-        return export_cells(as_text(frame), layout, picks, rejected, reading), False
+        return export_cells(frame, layout, picks, rejected, reading), False
     if layout and not layout.question and not is_long and shape.rows != "question" and shape.count is None:
         reading.notes.append(f"Read as an export of {layout.name}; columns= picks the questions.")
-        return form_cells(as_text(frame), layout, shape, reading)
+        return form_cells(frame, layout, shape, reading)
     if check_header and reading.from_text:
-        picked = (
-            [locate(names, picks.answer, "answer")] if isinstance(picks.answer, int) else range(1, len(names))
-        )
+        picked = [locate(names, picks.answer, "answer")] if isinstance(picks.answer, int) else range(1, len(names))
         refuse_data_as_header(frame, picked)
     if pd.api.types.is_list_like(picks.answer) or ("*" in str(picks.answer) and picks.answer not in names):
-        return export_cells(as_text(frame), PLAIN, picks, set(), reading), False
+        return export_cells(frame, PLAIN, picks, set(), reading), False
     if is_long or (names == [0, 1, 2] and not shape.says_wide):
         return long_cells(frame, wanted, picks.gold, reading), False
     shape, numbered = oriented(frame, shape)

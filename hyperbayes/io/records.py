@@ -38,9 +38,7 @@ def _record(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     record = dict(pairs)
     if len(record) < len(pairs):
         twice = [key for key, n in Counter(key for key, _ in pairs).items() if n > 1]
-        raise ValueError(
-            f"A JSON record has the key {few(twice)} twice, so one value would be lost. Rename one."
-        )
+        raise ValueError(f"A JSON record has the key {few(twice)} twice, so one value would be lost. Rename one.")
     return record
 
 

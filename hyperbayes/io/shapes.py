@@ -12,7 +12,6 @@ from ..answers.headers import numbered_role, role_of
 from ..answers.labels import label_key
 from ..answers.limits import few
 from ..answers.wide import Shape, direction, id_column, is_indexed
-from .table import as_text
 
 
 def refuse_data_as_header(frame: pd.DataFrame, answer_columns: Sequence[int]) -> None:
@@ -36,7 +35,7 @@ def oriented(frame: pd.DataFrame, shape: Shape) -> tuple[Shape, bool]:
     names = frame.columns.tolist()
     if len(names) < 2:
         raise ValueError(f"There is only one column, {few(names)}. If it should be several, give delimiter=.")
-    top = as_text(frame.iloc[:200, :200]).map(label_key, na_action="ignore").drop_duplicates()
+    top = frame.iloc[:200, :200].map(label_key, na_action="ignore").drop_duplicates()
     indexed = is_indexed(frame, shape)
     at = None if indexed else id_column(names, shape)
     headers = [name for name in names if name != shape.count]

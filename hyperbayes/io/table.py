@@ -14,7 +14,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..answers.columns import PADDING, TEXT, tidy
+from ..answers.columns import PADDING, TEXT, is_plain, tidy
 from ..answers.headers import role_of, squash
 from ..answers.limits import counted, few
 from .layouts import recognise
@@ -24,7 +24,6 @@ MAX_CELLS = 400_000_000
 HEAD_ROWS = 60
 """How far down the header is looked for."""
 
-_CODED = pd.ArrowDtype(pa.dictionary(pa.int32(), pa.large_string()))
 _INDEX_HEADER = re.compile(r"|Unnamed: \d+|X|\.\.\.1|index|#")
 _TOTALS = {"total", "totals", "grandtotal", "sum", "count", "mean", "average", "合計"}
 
@@ -102,39 +101,14 @@ def rows_to_header(rows: list[list[str]], form: Form) -> list[list[str]]:
 
 def check_cells(n_rows: int, n_columns: int) -> None:
     if n_rows * n_columns > MAX_CELLS:
-        raise ValueError(
-            f"A table of {n_columns:,} columns is over the limit of {MAX_CELLS:,} cells. Split it up."
-        )
+        raise ValueError(f"A table of {n_columns:,} columns is over the limit of {MAX_CELLS:,} cells. Split it up.")
 
 
 def table_from_rows(rows: list[list[str]], form: Form) -> Table:
     top = rows_to_header(rows, form)
     body = rows[len(top) :]
     check_cells(len(body), max(map(len, rows)))
-    return table_from_columns(
-        top, [pa.array(cells, pa.large_string()) for cells in zip_longest(*body, fillvalue="")]
-    )
-
-
-def as_text(frame: pd.DataFrame) -> pd.DataFrame:
-    """The frame with the scanner's coded columns spelled out."""
-    if _CODED not in set(frame.dtypes):
-        return frame
-    columns = [
-        _series_data(cells.array.__arrow_array__().cast(pa.large_string()))
-        if cells.dtype == _CODED
-        else cells.array
-        for _, cells in frame.items()
-    ]
-    return pd.DataFrame(dict(enumerate(columns)), index=frame.index, copy=False).set_axis(
-        frame.columns, axis=1
-    )
-
-
-def _series_data(column: pa.Array) -> Any:
-    if pa.types.is_dictionary(column.type):
-        return pd.arrays.ArrowExtensionArray(column)
-    return pd.arrays.ArrowStringArray(column, dtype=TEXT)
+    return table_from_columns(top, [pa.array(cells, pa.large_string()) for cells in zip_longest(*body, fillvalue="")])
 
 
 def table_from_columns(top: Sequence[Sequence[str]], columns: list[pa.Array]) -> Table:
@@ -143,8 +117,9 @@ def table_from_columns(top: Sequence[Sequence[str]], columns: list[pa.Array]) ->
         raise ValueError("There are no answers: the file has no rows below its header.")
     header: list[Any] = [tidy(cell) for cell in top[-1]] if top else list(range(len(columns)))
     header += [""] * (len(columns) - len(header))
-    columns = columns + [pa.repeat("", len(columns[0]))] * (len(header) - len(columns))
-    used = [i for i, name in enumerate(header) if name != "" or not _equal(columns[i], "").all()]
+    columns = columns + [pa.repeat(pa.scalar("", pa.large_string()), len(columns[0]))] * (len(header) - len(columns))
+    columns = [_trimmed(column) for column in columns]
+    used = [i for i, name in enumerate(header) if name != "" or pc.any(pc.not_equal(columns[i], "")).as_py()]
     header, columns = [header[i] for i in used], [columns[i] for i in used]
     notes = []
     if titles := [" ".join(cells) for row in top[:-1] if (cells := _filled(row))]:
@@ -152,7 +127,7 @@ def table_from_columns(top: Sequence[Sequence[str]], columns: list[pa.Array]) ->
     dropped = {"blank rows": _rows_equal(columns, [""] * len(columns))}
     if top:
         dropped["repeated header rows"] = _rows_equal(columns, header)
-    frame = pd.DataFrame(dict(enumerate(map(_series_data, columns))), copy=False)
+    frame = pd.DataFrame({i: pd.arrays.ArrowStringArray(c, dtype=TEXT) for i, c in enumerate(columns)}, copy=False)
     if len(gone := np.concatenate(list(dropped.values()))):
         frame = frame.drop(index=gone).reset_index(drop=True)
     frame.columns = pd.Index(header, dtype=object)
@@ -161,19 +136,17 @@ def table_from_columns(top: Sequence[Sequence[str]], columns: list[pa.Array]) ->
     return Table(frame, True, notes, Counter({reason: len(rows) for reason, rows in dropped.items()}))
 
 
-def _equal(column: pa.Array, cell: str) -> np.ndarray:
-    if not pa.types.is_dictionary(column.type):
-        return pc.equal(pc.utf8_trim(column, PADDING), cell).to_numpy(zero_copy_only=False)
-    same = _equal(column.dictionary, cell)
-    return same[column.indices.to_numpy()] if same.any() else np.zeros(len(column), np.bool_)
+def _trimmed(column: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
+    return column if all(map(is_plain, getattr(column, "chunks", [column]))) else pc.utf8_trim(column, PADDING)
 
 
 def _rows_equal(columns: list[Any], cells: Sequence[str]) -> np.ndarray:
     """Positions of the rows that read `cells`. Only one column is searched in full."""
     rows = None
     for column, cell in reversed(list(zip(columns, cells, strict=True))):
-        same = _equal(column if rows is None else column.take(rows), cell)
-        rows = np.flatnonzero(same) if rows is None else rows[same]
+        same = pc.equal(column if rows is None else column.take(rows), cell)
+        found = pc.indices_nonzero(same).to_numpy().astype(np.int64)
+        rows = found if rows is None else rows[found]
         if not len(rows):
             break
     return np.asarray(rows)
@@ -185,7 +158,7 @@ def _without_footer(frame: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
         row = frame.iloc[-1:].to_numpy(dtype=object)[0].tolist()
         first, cells = tidy(row[0]), _filled(row)
         total = squash(first) in _TOTALS and all(re.fullmatch(r"[-\d.,% ]+", cell) for cell in cells[1:])
-        above = as_text(frame.iloc[-20:-1, :1]).iloc[:, 0]
+        above = frame.iloc[-20:-1, 0]
         sentence = " " in first and not above.str.strip().str.contains(" ").any()
         remark = cells == [first] and (sentence or first[0] == "#" or not squash(first))
         if not (total or remark) or row[0] in above.tolist():
@@ -203,10 +176,7 @@ def _without_index(frame: pd.DataFrame) -> pd.DataFrame:
             "question",
             "worker",
         }
-        if (
-            not (named or recognise(rest))
-            or not as_text(frame.iloc[:1000, :1]).iloc[:, 0].str.strip().str.isdigit().all()
-        ):
+        if not (named or recognise(rest)) or not frame.iloc[:1000, 0].str.isdigit().all():
             break
         frame = frame.iloc[:, 1:]
     return frame

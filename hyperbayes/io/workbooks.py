@@ -27,24 +27,16 @@ def read_workbook(data: bytes, form: Form, archive: zipfile.ZipFile | None = Non
         if form.sheet is not None:
             names = [name for i, name in enumerate(names) if form.sheet in (name, i)]
             if not names:
-                raise ValueError(
-                    f"sheet={form.sheet!r} is not there. The sheets are {few(book.sheet_names, 20)}."
-                )
+                raise ValueError(f"sheet={form.sheet!r} is not there. The sheets are {few(book.sheet_names, 20)}.")
         merged = archive is None or "mimetype" not in archive.namelist()  # not offered for OpenDocument
-        sheets = {
-            n: rows for n in names if (rows := _rows(book.get_sheet_by_name(n, load_merged_cells=merged)))
-        }
+        sheets = {n: rows for n in names if (rows := _rows(book.get_sheet_by_name(n, load_merged_cells=merged)))}
     except CalamineError as error:
-        raise ValueError(
-            f"The workbook cannot be opened ({error}). Save it again, without a password."
-        ) from error
+        raise ValueError(f"The workbook cannot be opened ({error}). Save it again, without a password.") from error
     if len(sheets) < 2:
         return table_from_rows(next(iter(sheets.values()), []), form)
     likely = [name for name, rows in sheets.items() if _has_table(rows, form)]
     if len(likely) != 1:
-        raise ValueError(
-            f"The data could be on any of the sheets {few(likely or sheets, 20)}. Say which with sheet=."
-        )
+        raise ValueError(f"The data could be on any of the sheets {few(likely or sheets, 20)}. Say which with sheet=.")
     table = table_from_rows(sheets[likely[0]], form)
     table.notes.append(f"Read the sheet {likely[0]!r} and not {few(n for n in sheets if n not in likely)}.")
     return table

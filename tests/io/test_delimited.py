@@ -1,6 +1,8 @@
 import re
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 import hyperbayes as hb
 from hyperbayes.io import delimited
@@ -43,9 +45,9 @@ VARIATIONS = {
 }
 
 
-@pytest.fixture(params=["csv module", "scanner"])
+@pytest.fixture(params=["csv module", "Arrow"])
 def parser(request, monkeypatch):
-    if request.param == "scanner":
+    if request.param == "Arrow":
         monkeypatch.setattr(delimited, "LARGE", 0)
 
 
@@ -116,3 +118,13 @@ def test_whatever_is_skipped_is_reported(cases, write):
         "'Total 8 8'",
     ):
         assert part in summary
+
+
+@settings(derandomize=True, deadline=None, max_examples=400, database=None)
+@given(st.lists(st.sampled_from(['"', '""', ",", ",", " ", "\n", "\r\n", "a", "é", ",b,c\n", "\nd,e,"]), min_size=1))
+def test_arrow_reads_what_the_csv_module_reads_or_declines(pieces):
+    text = ("question,worker,answer\n" + "q,w,x\n" * 70 + "".join(pieces) + "\nq,w,y\n").encode()
+    form = delimited.Form()
+    if table := delimited._read_large(text, ",", form):
+        expected = delimited.table_from_rows(delimited._checked_rows(text, ","), form)
+        assert table.frame.equals(expected.frame) and table.set_aside == expected.set_aside

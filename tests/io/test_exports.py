@@ -30,9 +30,7 @@ def test_what_is_set_aside_is_counted(cases, name, set_aside):
     assert hb.read_answers(cases / name).set_aside == set_aside
 
 
-@pytest.mark.parametrize(
-    "name", ["mturk.csv", "mturk-two-per-hit.csv", "toloka.tsv", "appen.csv", "google-forms.csv"]
-)
+@pytest.mark.parametrize("name", ["mturk.csv", "mturk-two-per-hit.csv", "toloka.tsv", "appen.csv", "google-forms.csv"])
 def test_exports_pasted_twice_resaved_or_large(cases, write, tmp_path, monkeypatch, name):
     expected = hb.read_answers(cases / name)
     assert hb.read_answers(write((cases / name).read_text() * 2)) == expected
@@ -54,9 +52,7 @@ def test_a_later_export_rejects_what_an_earlier_one_shows_as_submitted(cases, wr
 
 
 def radio(labels):
-    return {
-        f"Answer.bird.{label}": (labels == label).map({True: "true", False: "false"}) for label in set(labels)
-    }
+    return {f"Answer.bird.{label}": (labels == label).map({True: "true", False: "false"}) for label in set(labels)}
 
 
 @pytest.mark.parametrize(
@@ -121,9 +117,7 @@ def test_label_studio_annotators_as_objects(cases, write):
 
 
 def test_label_studio_as_csv(write):
-    path = write(
-        "annotation_id,annotator,bird,created_at,id,photo\n1,3,heron,now,8,a.jpg\n2,4,egret,now,8,a.jpg\n"
-    )
+    path = write("annotation_id,annotator,bird,created_at,id,photo\n1,3,heron,now,8,a.jpg\n2,4,egret,now,8,a.jpg\n")
     with pytest.raises(ValueError, match="'bird', 'photo'"):
         hb.read_answers(path)
     assert hb.read_answers(path, answer="bird").to_frame().to_numpy().tolist() == [
@@ -136,8 +130,7 @@ def test_a_real_form(cases, write):
     header, *rows = (cases / "google-forms.csv").read_text().splitlines()
     expected = hb.read_answers(cases / "google-forms.csv")
     extras = [
-        header.replace(",Score,", ",Total score,")
-        + ",Which bird is this? [Score],Which bird is this? [Feedback]"
+        header.replace(",Score,", ",Total score,") + ",Which bird is this? [Score],Which bird is this? [Feedback]"
     ]
     assert hb.read_answers(write("\n".join(extras + [row + ",1.00 / 1,Good" for row in rows]))) == expected
 

@@ -54,10 +54,7 @@ def test_nested_json(write):
             "answers": [{"worker": {"id": "a"}, "answer": "x"}, {"worker": {"id": "b"}, "answer": "y"}],
         }
     ]
-    assert (
-        hb.read_answers(write(json.dumps({"tasks": nested}), "a.json")).to_frame().to_numpy().tolist()
-        == expected
-    )
+    assert hb.read_answers(write(json.dumps({"tasks": nested}), "a.json")).to_frame().to_numpy().tolist() == expected
     by_key = write('{"p": {"a": "x", "b": "y"}}', "b.json")
     assert hb.read_answers(by_key, rows="question").workers.tolist() == ["a", "b"]
     with pytest.raises(ValueError, match="rows="):

@@ -26,9 +26,7 @@ def test_headers_tell_which_way_a_wide_table_runs(write, text, questions):
 @pytest.mark.parametrize("corner", ["", "id", "photo"])
 def test_an_unclear_direction_is_asked_about(write, corner):
     path = write(
-        f"{corner},ann,bo\n1,1,2\n2,2,2\n3,1,1\n"
-        if corner != "photo"
-        else "photo,ann,bo\np,1,2\nq,2,2\nr,1,1\n"
+        f"{corner},ann,bo\n1,1,2\n2,2,2\n3,1,1\n" if corner != "photo" else "photo,ann,bo\np,1,2\nq,2,2\nr,1,1\n"
     )
     with pytest.raises(ValueError, match='rows="question" or rows="worker"'):
         hb.read_answers(path)
@@ -77,9 +75,7 @@ def test_files_of_different_formats_and_shapes_join(write, tmp_path):
 
 
 def test_files_without_a_worker_column_are_a_worker_each(write):
-    paths = [
-        write(f"item,label\n1,{label}\n", f"{name}/labels.csv") for name, label in (("ann", "x"), ("bo", "y"))
-    ]
+    paths = [write(f"item,label\n1,{label}\n", f"{name}/labels.csv") for name, label in (("ann", "x"), ("bo", "y"))]
     assert hb.read_answers(paths).workers.tolist() == list(map(str, paths))
 
 
