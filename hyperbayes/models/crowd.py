@@ -53,7 +53,7 @@ class Crowd(Expertise):
     """
 
     prevalence: float = 5.0
-    habit_concentration: Prior = prior_field(Prior("LogNormal", mu=1, sigma=1.5), support="positive")
+    habit_concentration: Prior = prior_field(Prior("LogNormal", mu=4, sigma=2.5), support="positive")
 
     def __post_init__(self) -> None:
         super().__post_init__()

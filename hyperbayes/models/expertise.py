@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
@@ -17,8 +17,17 @@ from hyperbayes.priors import Prior
 
 SLIP = 1e-9
 """Added to the probability of every answer, so that rounding makes none impossible."""
-SAMPLED_UP_TO = 5000
+SAMPLED_UP_TO = 500
 """The most answers at which `population="auto"` samples the population's shape."""
+CROWDED = 12
+"""The mean number of answers to a question from which the default priors are those of a hard quiz."""
+# With few answers to a question, shared errors are hard to tell from independent ones, and such designs are used
+# for easy tasks: the first priors favour independent errors by similar workers. The second expect hard questions.
+_BY_DESIGN = {
+    "concentration": (Prior("LogNormal", mu=-3, sigma=3), Prior("LogNormal", mu=1, sigma=2)),
+    "carelessness_mean": (Prior("Beta", alpha=1, beta=1), Prior("Beta", alpha=1, beta=3)),
+    "carelessness_concentration": (Prior("LogNormal", mu=3, sigma=2.5), Prior("LogNormal", mu=1, sigma=1)),
+}
 _POPULATION = ("auto", "sampled", "estimated")
 
 
@@ -53,10 +62,11 @@ class Expertise(GenerativeModel):
     concentration : Prior or PyMC dist
         α. Small when most questions are easy and each has one strong lure, large when all are hard and guesses spread.
     carelessness_mean, carelessness_concentration : Prior or PyMC dist
-        The mean of the workers' Beta distribution of carelessness, and the sum of its two shapes.
+        The mean of the workers' Beta distribution of carelessness, and the sum of its two shapes. By default these
+        two and `concentration` depend on whether questions have 12 answers or more, as printing the model shows.
     population : {"auto", "sampled", "estimated"}
         Whether the compiled sampler draws `expert_share` and the concentrations, or holds them at their posterior
-        means from a pilot run. They mix far more slowly than the rest, so "auto" holds them above 5,000 answers.
+        medians from a pilot run. They mix far more slowly than the rest, so "auto" holds them above 500 answers.
 
     Examples
     --------
@@ -70,21 +80,36 @@ class Expertise(GenerativeModel):
     ability: Prior = prior_field(Prior("Beta", alpha=0.25, beta=2.25), ("worker",), "unit")
     expert_ability: Prior = prior_field(Prior("Beta", alpha=8, beta=2), ("worker",), "unit")
     expert_share: Prior = prior_field(Prior("Beta", alpha=2, beta=8), support="unit")
-    concentration: Prior = prior_field(Prior("LogNormal", mu=1, sigma=2), support="positive")
-    carelessness_mean: Prior = prior_field(Prior("Beta", alpha=1, beta=3), support="unit")
-    carelessness_concentration: Prior = prior_field(Prior("LogNormal", mu=1, sigma=1), support="positive")
+    concentration: Prior | None = prior_field(None, support="positive")
+    carelessness_mean: Prior | None = prior_field(None, support="unit")
+    carelessness_concentration: Prior | None = prior_field(None, support="positive")
     population: Literal["auto", "sampled", "estimated"] = "auto"
 
     def __post_init__(self) -> None:
         super().__post_init__()
         for f in self._prior_fields():
             prior = getattr(self, f.name)
+            if prior is None:
+                continue
             if not prior.is_scalar:
                 raise ValueError(f"The parameters of {f.name}'s prior must be single numbers; got {prior}.")
             if f.metadata["dims"] and prior.family != "Beta":
                 raise ValueError(f"{f.name} needs a Beta prior, such as pm.Beta.dist(8, 2); got {prior}.")
         if self.population not in _POPULATION:
             raise ValueError(f"population must be one of {', '.join(_POPULATION)}; got {self.population!r}.")
+
+    def for_answers(self, answers: Answers) -> Self:
+        counts = answers.codes.answers_per_question
+        crowded = bool(counts.sum() >= CROWDED * np.count_nonzero(counts))
+        chosen: dict[str, Any] = {n: both[crowded] for n, both in _BY_DESIGN.items() if getattr(self, n) is None}
+        return replace(self, **chosen)
+
+    def describe(self) -> dict[str, str]:
+        return super().describe() | {
+            name: f"{few} below {CROWDED} answers a question, else {many}"
+            for name, (few, many) in _BY_DESIGN.items()
+            if getattr(self, name) is None
+        }
 
     def holds_population(self, codes: Codes) -> bool:
         """Whether the compiled sampler holds `expert_share` and the concentrations at estimates."""
@@ -192,7 +217,7 @@ class Expertise(GenerativeModel):
         return {name: getattr(self, name).declare(name, ()) for name in self._scalars(codes)}
 
     def prior_draw(self, answers: Answers, rng: np.random.Generator) -> dict[str, Floats]:
-        return self.population_draw(answers, self._draw_population(answers.codes, rng), rng)
+        return self.population_draw(answers, self.for_answers(answers)._draw_population(answers.codes, rng), rng)
 
     def _draw_population(self, codes: Codes, rng: np.random.Generator) -> dict[str, Floats]:
         return {name: getattr(self, name).draw((), rng) for name in self._scalars(codes)}
@@ -227,17 +252,15 @@ class Expertise(GenerativeModel):
         }
 
     def question_columns(self, answers: Answers, means: Draw, probabilities: Floats) -> dict[str, Any]:
-        """`lure` is the most tempting choice besides the label, and missing if nobody gave another."""
+        """`lure` is the most tempting choice besides the label. Its share is 0 if nobody gave any other."""
         codes, first = answers.codes, answers.codes.slot_start[:-1]
-        appeal = np.where(codes.votes > 0, means["lure"], -1.0)
-        appeal[first + codes.best_choice(probabilities)] = -1.0
-        best = first + codes.best_choice(appeal)
-        found = appeal[best] >= 0
+        appeal = np.where(codes.votes > 0, means["lure"], means["lure"] - 1.0)
+        appeal[first + codes.best_choice(probabilities)] = -2.0
+        best, answered = first + codes.best_choice(appeal), codes.answers_per_question > 0
         label = pd.Series(answers.labels.take(answers.slot_label[best]), index=answers.questions)
-        return {
-            "lure": label.convert_dtypes(convert_string=False, convert_floating=False).where(found),
-            "lure_share": np.where(found, appeal[best], np.nan),
-        }
+        if not answered.all():  # nullable, so that a missing label does not turn integers into floats
+            label = (label.convert_dtypes() if label.dtype.kind in "iub" else label).where(answered)
+        return {"lure": label, "lure_share": np.where(answered, np.maximum(appeal[best], 0.0), np.nan)}
 
 
 def log_gammas(shape: Floats, rng: np.random.Generator) -> Floats:

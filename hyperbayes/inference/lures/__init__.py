@@ -1,4 +1,4 @@
-"""The sampler and EM for `Crowd` and `Expertise`, in which each question has lures."""
+"""The sampler for `Crowd` and `Expertise`, in which each question has lures."""
 
 from hyperbayes.inference.lures.engine import LureEngine
 

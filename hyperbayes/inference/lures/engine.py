@@ -1,4 +1,4 @@
-"""Chains and the mode for `Crowd` and `Expertise`."""
+"""Chains and point estimates for `Crowd` and `Expertise`."""
 
 from __future__ import annotations
 
@@ -10,13 +10,14 @@ import numpy as np
 
 from hyperbayes.codes import Codes, Floats
 from hyperbayes.inference.chain import Batch, Mode
-from hyperbayes.inference.lures.em import climb
-from hyperbayes.inference.lures.layout import SCALARS, Layout, State, lay_out, start
+from hyperbayes.inference.lures.layout import SCALARS, State, lay_out, start
 from hyperbayes.inference.lures.sweep import Record, run
+from hyperbayes.inference.lures.symmetry import even_out
 from hyperbayes.models.expertise import Expertise
 
 _FAMILIES = dict(zip(SCALARS, ("LogNormal", "Beta", "Beta", "LogNormal", "LogNormal"), strict=True))
-_WARM_UP, _WARM_UP_HELD, _PILOT, _PILOT_FOR_MODE = 1500, 300, 1500, 120  # sweeps
+_WARM_UP, _WARM_UP_HELD = 1500, 300  # sweeps
+_PILOT, _POINT = (1500, 3e8), (150, 5e7)  # the fewest sweeps, and the nanoseconds that smaller data may fill
 _PAUSE = 3e8  # nanoseconds between chances to hear Ctrl-C
 
 
@@ -25,8 +26,8 @@ class LureEngine:
         self.model, self.codes, self.data = model, codes, lay_out(model, codes)
         self.names = [*model.variables(codes), "accuracy"]
         self.sweep_cost = 8000 + 9 * codes.n_answers + 18 * (codes.n_slots + len(self.data.cell_start))
-        self._estimates: list[Floats] = []
-        self._pilot, self._lock = self._run_pilot(_PILOT, self._estimates), Lock()
+        self._estimate: Floats | None = None
+        self._pilot, self._lock = self._run_pilot(), Lock()
 
     @staticmethod
     def handles(model: Any) -> bool:
@@ -36,16 +37,21 @@ class LureEngine:
         return LureChain(self, rng, held=self.model.holds_population(self.codes))
 
     def mode(self, rng: np.random.Generator) -> Mode:
-        estimates: list[Floats] = []
-        for _ in self._run_pilot(max(_PILOT_FOR_MODE, min(_PILOT, int(3e7 / self.sweep_cost))), estimates):
+        """Means over one short chain, which stand in for a mode.
+
+        At the joint mode each question's lures are fitted to its own few answers and explain them all away. That
+        mode labels worse than a majority vote, so the lures must be integrated out, and the chain is how.
+        """
+        chain, sweeps = self._lone_chain(rng), self._affordable(*_POINT)
+        for _ in chain.batches(sweeps // 3):
             pass
-        state = start(self.data)
-        state.scalars[:] = estimates[0]
-        converged, iterations = climb(self.model, self.codes, self.data, state)
-        values = named(self.data, state)
-        values["accuracy"] = self.model.accuracy(values, self.codes)
-        probabilities = self.model.truth_probabilities(values, self.codes)
-        return Mode({name: values[name] for name in self.names}, probabilities, converged, iterations)
+        sums: dict[str, Floats] = {}
+        truths, n = np.zeros(self.codes.n_slots), 0
+        for batch in chain.batches(2 * sweeps // 3):
+            sums = {name: sums.get(name, 0.0) + v.sum(axis=0, dtype=float) for name, v in batch.draws.items()}
+            truths += batch.probabilities * len(batch.draws["accuracy"])
+            n += len(batch.draws["accuracy"])
+        return Mode({name: v / n for name, v in sums.items()}, even_out(self.codes, truths / n), True, sweeps)
 
     def hold(self, state: State) -> Iterator[None]:
         """Set the population to its estimate. The chains share one pilot, and take turns to advance it."""
@@ -54,57 +60,55 @@ class LureEngine:
                 if next(self._pilot, True):
                     break
             yield
-        state.scalars[:] = self._estimates[0]
+        state.scalars[:] = self._estimate
 
-    def _run_pilot(self, sweeps: int, estimates: list[Floats]) -> Iterator[None]:
-        """Append the population's posterior means. The seed is fixed, so that they depend on the data alone."""
-        pilot = LureChain(self, np.random.Generator(np.random.SFC64(0)), held=False)
-        pilot.state.scalars[:] = start(self.data).scalars
+    def _run_pilot(self) -> Iterator[None]:
+        """Find the population's posterior medians. The seed is fixed, so that they depend on the data alone."""
         scalars = []
-        for record in pilot.advance(sweeps):
-            scalars.append(record.scalars)
+        for batch in self._lone_chain(np.random.default_rng(0)).batches(self._affordable(*_PILOT)):
+            unused = np.ones(len(batch.draws["accuracy"]))
+            scalars.append(np.column_stack([batch.draws.get(name, unused) for name in SCALARS]))
             yield
         draws = np.concatenate(scalars, dtype=float)
-        estimates.append(np.median(draws[len(draws) // 2 :], axis=0))
+        self._estimate = np.median(draws[len(draws) // 2 :], axis=0)
+
+    def _lone_chain(self, rng: np.random.Generator) -> LureChain:
+        chain = LureChain(self, rng, held=False)
+        chain.state.scalars[:] = start(self.data).scalars
+        return chain
+
+    def _affordable(self, least: int, nanoseconds: float) -> int:
+        return max(least, int(nanoseconds / self.sweep_cost))
 
 
 class LureChain:
     def __init__(self, engine: LureEngine, rng: np.random.Generator, *, held: bool) -> None:
         self.engine, self.rng, self.held, self.state = engine, rng, held, start(engine.data, rng)
         # Draws a few sweeps apart are nearly alike, and on small data they would cost more to test than to make.
-        self.sweeps = 6 if held else 20
+        self.sweeps = 6 if engine.model.holds_population(engine.codes) else 20
         self.cost = float(self.sweeps * engine.sweep_cost)
 
     def warm_up(self) -> Iterator[None]:
         if self.held:
             yield from self.engine.hold(self.state)
-        for _ in self.advance(_WARM_UP_HELD if self.held else _WARM_UP):
+        for _ in self.batches(_WARM_UP_HELD if self.held else _WARM_UP):
             yield
 
-    def advance(self, sweeps: int) -> Iterator[Record]:
+    def batches(self, sweeps: int) -> Iterator[Batch]:
         """At least so many sweeps, a moment's work at a time."""
         n, step = -(-sweeps // self.sweeps), max(1, int(_PAUSE / self.cost))
         for done in range(0, n, step):
-            yield self._run(min(step, n - done), 1)[0]
+            yield self.sample(min(step, n - done), 1)
 
     def sample(self, n: int, thin: int) -> Batch:
-        record, truths = self._run(n, thin)
-        values = {**named(self.engine.data, record), "accuracy": record.accuracy}
-        return Batch({name: values[name] for name in self.engine.names}, truths / n)
-
-    def _run(self, n: int, thin: int) -> tuple[Record, Floats]:
-        state = self.state
+        state, data = self.state, self.engine.data
         record = Record(*(np.empty((n, len(v)), np.float32) for v in (*state[:7], state.ability)))
         truths = np.zeros(len(state.lure))
-        run(self.engine.data, state, self.sweeps * thin, self.held, record, truths, self.rng)
-        return record, truths
-
-
-def named(data: Layout, values: State | Record) -> dict[str, Floats]:
-    """Under the model's names and shapes. What the model lacks is there too, and means nothing."""
-    return {
-        **{name: getattr(values, name) for name in ("ability", "carelessness", "difficulty", "lure")},
-        **{name: values.scalars[..., i] for i, name in enumerate(SCALARS)},
-        "habit": values.habit.reshape(*values.ability.shape, len(data.even)),
-        "prevalence": values.usual,
-    }
+        run(data, state, self.sweeps * thin, self.held, record, truths, self.rng)
+        values = {
+            **record._asdict(),
+            **{name: record.scalars[:, i] for i, name in enumerate(SCALARS)},
+            "habit": record.habit.reshape(n, -1, len(data.even)),
+            "prevalence": record.usual,
+        }
+        return Batch({name: values[name] for name in self.engine.names}, truths / n)

@@ -24,8 +24,8 @@ SCALARS = (
 ALPHA, SHARE, CARELESS_MEAN, CARELESS_WEIGHT, HABIT_WEIGHT, ORDINARY, EXPERT, PREVALENCE = range(8)
 """Positions in `State.scalars` (the first five) and rows of `Layout.priors`."""
 
-_CROWDED = 12  # the answers at which a question's lures start to pin its informed answer
-_BUSY_SMALL, _BUSY_LARGE = 15, 40  # the answers at which a worker's Metropolis moves repay their cost
+_CROWDED = 10  # the answers at which a question's lures start to pin its informed answer
+_BUSY = 15  # the answers at which a worker's Metropolis moves repay their cost
 
 
 class Layout(NamedTuple):
@@ -94,7 +94,7 @@ def lay_out(model: Expertise, codes: Codes) -> Layout:
     cell = codes.worker.astype(np.int64) * len(even) + group[codes.slot]
     cell_start = np.cumsum(np.bincount(cell + 1, minlength=codes.n_workers * len(even) + 1))
     has_gold = codes.question_max(~codes.allowed)
-    busy = codes.answers_per_worker >= (_BUSY_LARGE if model.holds_population(codes) else _BUSY_SMALL)
+    busy = codes.answers_per_worker >= _BUSY
     again = (np.diff(codes.question) == 0) & (np.diff(codes.worker) == 0) & busy[codes.worker[1:]]
 
     priors = np.ones((8, 2))

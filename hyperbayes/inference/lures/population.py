@@ -109,9 +109,7 @@ def _draw_mean(tally: Floats, weight: float, shape: Floats, mean: Floats, rng: n
 
 
 @kernel
-def draw_question_population(
-    data: Layout, state: State, misled: int, held: bool, rng: np.random.Generator
-) -> None:
+def draw_question_population(data: Layout, state: State, misled: int, held: bool, rng: np.random.Generator) -> None:
     """α and the prevalence."""
     if held and not data.has_classes:
         return

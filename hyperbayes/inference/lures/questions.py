@@ -112,13 +112,9 @@ def jump(data: Layout, state: State, rng: np.random.Generator) -> None:
         for i in range(first, last):
             w, s = data.worker[i], np.int64(data.slot[i])
             careless, ability = state.carelessness[w], state.ability[w]
-            astray = (
-                SLIP + careless * state.habit[data.cell[i]] + (1.0 - careless) * (1.0 - ability) * lure[s]
-            )
+            astray = SLIP + careless * state.habit[data.cell[i]] + (1.0 - careless) * (1.0 - ability) * lure[s]
             knows, moved = (1.0 - careless) * ability, (1.0 - careless) * (1.0 - ability) * shift
-            ratio[i] = (astray + (s == old) * moved + (s == new) * (knows - moved)) / (
-                astray + (s == old) * knows
-            )
+            ratio[i] = (astray + (s == old) * moved + (s == new) * (knows - moved)) / (astray + (s == old) * knows)
         for i in range(first, last):
             change += log(ratio[i])
         if change > log(uniform(key, 3 * j + 2)):

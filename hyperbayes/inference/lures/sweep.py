@@ -57,7 +57,7 @@ def run(
             draw_informed(data, state, rng)
             if not merged:
                 merge(data, state)
-            jump(data, state, rng)
+                jump(data, state, rng)
             misled = draw_sources(data, state, rng)
             draw_question_population(data, state, misled, held, rng)
             draw_lures(data, state, rng)

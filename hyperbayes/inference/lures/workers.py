@@ -46,9 +46,7 @@ def _with_odds(share: float, factor: float) -> float:
 
 
 @inline
-def _log_likelihood(
-    starts: Ints, first: int, habit: Floats, ability: float, careless: float, seen: Floats
-) -> float:
+def _log_likelihood(starts: Ints, first: int, habit: Floats, ability: float, careless: float, seen: Floats) -> float:
     """`seen` (2, N) has each answer's appearance, and its probability of being informed given the other workers."""
     total, product, room = 0.0, 1.0, np.uint64(_RUN)
     follows, knows = (1.0 - careless) * (1.0 - ability), (1.0 - careless) * ability
@@ -78,9 +76,7 @@ def walk(data: Layout, state: State, rng: np.random.Generator) -> None:
         data.cell_start,
         data.priors,
     )
-    for q in (
-        data.repeated
-    ):  # a worker's answers to it would not be independent with the informed answer summed out
+    for q in data.repeated:  # a worker's answers to it would not be independent with the informed answer summed out
         for s in range(data.slot_start[q], data.slot_start[q + 1]):
             weight[s] = s == state.informed[q]
     a0, b0, a1, b1 = priors[ORDINARY, 0], priors[ORDINARY, 1], priors[EXPERT, 0], priors[EXPERT, 1]
