@@ -41,21 +41,12 @@ def of_questions(answers: Answers, codes: Codes, questions: Ints) -> tuple[Answe
     """The answers, and their codes with gold, for these questions in ascending order. All workers stay."""
     if len(questions) == codes.n_questions:
         return answers, codes
-    (rows, owner), (slots, _) = spans(codes.answer_start, questions), spans(codes.slot_start, questions)
-    part = replace(
-        codes,
-        question=owner.astype(np.int32),
-        worker=codes.worker[rows],
-        choice=codes.choice[rows],
-        slot_start=np.concatenate([[0], np.cumsum(codes.n_listed[questions])]),
-        log_choices=codes.log_choices[questions],
-        allowed=codes.allowed[slots],
-        log_unlisted=codes.log_unlisted[questions],
+    keep = np.bincount(questions, minlength=codes.n_questions) > 0
+    slot_label = answers.slot_label[keep[codes.slot_question]]
+    part = Answers(
+        answers.codes.of_questions(keep), answers.questions[keep], answers.workers, answers.labels, slot_label
     )
-    ungraded = replace(part, allowed=answers.codes.allowed[slots])
-    return Answers(
-        ungraded, answers.questions[questions], answers.workers, answers.labels, answers.slot_label[slots]
-    ), part
+    return part, codes.of_questions(keep)
 
 
 def restricted(fit: Fit, questions: Ints, draws: int) -> Fit:

@@ -1,8 +1,8 @@
 """Regression of a fitted variable, of workers or of questions, on covariates.
 
-Each unit's posterior is taken as normal. Dividing it by the prior that the fit used leaves the likelihood of
-that unit's answers: a noisy measurement z with precision τ. The regression is then a random-effects
-meta-regression,
+On the scale that makes the fit's prior standard normal, each unit's posterior is taken as normal too. Dividing it by
+the prior leaves the likelihood of that unit's answers, which the best straight line carries back to the variable's own
+scale: a noisy measurement z with precision τ. The regression is then a random-effects meta-regression,
 
     z[i] ~ Normal(x[i] · β, σ² + 1 / τ[i]),
 
@@ -101,17 +101,29 @@ def _measurements(
     prior = _prior_draws(fit, dim, outcome, units, rng)
     both = np.append(prior, values[0, units])
     scale = "{}" if both.min() < 0 else "logit({})" if both.max() <= 1 else "log({})"
-    prior = _SCALES[scale](prior)
+    prior, some = _SCALES[scale](prior), _SCALES[scale](values[:: -(-len(values) // 20), units].astype(float)).ravel()
+    if not (np.ptp(prior) > 0 and np.ptp(some) > 0):
+        raise ValueError(f"{outcome} is constant in this fit, so there is nothing to regress.")
+    score = _normal_scores(prior)
     mean, variance = np.empty((2, len(units)))
     for part in np.array_split(np.arange(len(units)), -(-len(units) * len(values) // 4_000_000)):
-        draws = _SCALES[scale](values[:, units[part]].astype(float))
+        draws = score(_SCALES[scale](values[:, units[part]].astype(float)))
         mean[part], variance[part] = draws.mean(axis=0), draws.var(axis=0)
-    if not (prior.var() > 0 and variance.all()):
-        raise ValueError(f"{outcome} is constant in this fit, so there is nothing to regress.")
-    # A posterior can be as wide as its prior and still have moved, so every unit keeps a little precision.
-    variance = np.minimum(variance, 0.98 * prior.var())
-    precision = 1 / variance - 1 / prior.var()
-    return scale, (mean / variance - prior.mean() / prior.var()) / precision, precision, float(prior.std())
+    # One posterior's width says little, and can exceed the prior's, so units with as many answers share theirs.
+    n_answers = getattr(fit.codes, f"answers_per_{dim}")[units]
+    _, group, size = np.unique(np.round(3 * np.log(n_answers)), return_inverse=True, return_counts=True)
+    variance, moved = ((np.bincount(group, each) / size)[group] for each in (variance, mean**2))
+    # Means that have moved show that the answers told something, however wide the posteriors still are.
+    variance = np.clip(variance, 1e-12, 1 - np.clip(moved / 4, 0.02, 0.25))
+    slope, intercept = np.polyfit(score(some), some, 1)
+    return scale, intercept + slope * mean / (1 - variance), (1 / variance - 1) / slope**2, float(slope)
+
+
+def _normal_scores(prior: Floats) -> Callable[[Floats], Floats]:
+    """The increasing map that makes these draws standard normal, carried on in straight lines past them."""
+    scores = np.linspace(-2.5, 2.5, 21)
+    knots = np.quantile(prior, special.ndtr(scores))
+    return lambda x: np.interp(x, knots, scores) + (x - np.clip(x, knots[0], knots[-1])) / prior.std()
 
 
 def _prior_draws(fit: Fit, dim: str, outcome: str, units: Ints, rng: np.random.Generator) -> Floats:
@@ -119,9 +131,7 @@ def _prior_draws(fit: Fit, dim: str, outcome: str, units: Ints, rng: np.random.G
     model, codes, drawn = likelihood_of(fit, "Regression"), fit.codes, []
     dims = model.variables(codes)
     if uneven := [
-        k
-        for k in dims
-        if isinstance(p := getattr(model, k, None), Prior) and dims[k] == (dim,) and not p.is_scalar
+        k for k in dims if isinstance(p := getattr(model, k, None), Prior) and dims[k] == (dim,) and not p.is_scalar
     ]:
         raise ValueError(f"The prior of {uneven[0]} already differs by {dim}. Fit with one prior for all.")
     n = affordable(2e7, codes.n_answers * codes.max_choices, 10, -(-40_000 // len(units)) + 10)

@@ -1,7 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from scipy import stats
+from scipy import special, stats
 
 import hyperbayes as hb
 from hyperbayes.regression.meta import meta_regression
@@ -30,3 +30,17 @@ def test_the_slope_is_not_flattened_by_shrinkage(units, name):
     slope = getattr(hb, units).regress(fit, covariates).loc["x"]
     assert abs(slope["estimate"] - 0.6) < 2.5 * slope["sd"] < 0.2
     assert np.polyfit(x, getattr(fit, units)[name], 1)[0] < 0.4
+
+
+@pytest.mark.filterwarnings("ignore::hyperbayes.ConvergenceWarning")
+def test_a_skewed_prior_and_weak_evidence():
+    """Crowd's difficulty is Beta(α, 1), and many of its posteriors are wider than that."""
+    model, rng = hb.Crowd(population="estimated"), np.random.default_rng(0)
+    design = hb.simulate.layout(n_workers=60, n_questions=200, redundancy=10)
+    population = {"concentration": 2, "expert_share": 0.3, "prevalence": np.full(4, 0.25)}
+    population |= {"carelessness_mean": 0.15, "carelessness_concentration": 4, "habit_concentration": 3}
+    crowd = hb.simulate.from_model(model, design, parameters=model.population_draw(design, population, rng))
+    y = special.logit(crowd.parameters["difficulty"])
+    x = (y / y.std() + rng.normal(size=200)).rename("x")
+    slope = hb.questions.regress(hb.fit(crowd.answers, model, draws=150), x).loc["x"]
+    assert abs(slope["estimate"] - np.polyfit(x, y, 1)[0]) < 2.5 * slope["sd"] < 0.7
