@@ -78,6 +78,13 @@ def quizzes():
     return [hb.datasets.load(name) for name in QUIZZES]
 
 
+def with_missing(rate, seed):
+    """The quizzes with that share of their answers removed at random."""
+    rng = np.random.default_rng(seed)
+    kept = [rng.permutation(q.answers.n_answers) >= rate * q.answers.n_answers for q in quizzes()]
+    return [replace(q, answers=q.answers.subset(keep)) for q, keep in zip(quizzes(), kept, strict=True)]
+
+
 def name(model, k):
     return model if k == 1 else f"Hyper-{model} k={k}"
 
@@ -277,10 +284,7 @@ def figure6(executor=None, removals=10, rates=(0, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 
     methods = {name(model, k): method(model, k) for model in sizes for k in sizes[model]}
     rows = {}
     for rate, seed in product(rates, range(removals)):
-        rng = np.random.default_rng(seed)
-        kept = [rng.permutation(q.answers.n_answers) >= rate * q.answers.n_answers for q in quizzes()]
-        data = [replace(q, answers=q.answers.subset(keep)) for q, keep in zip(quizzes(), kept, strict=True)]
-        rows[rate, seed] = compare(data, methods, executor, seed=seed).table["accuracy"]
+        rows[rate, seed] = compare(with_missing(rate, seed), methods, executor, seed=seed).table["accuracy"]
     table = pd.DataFrame(rows).T.groupby(level=0).mean().rename_axis(index="missing", columns=None)
     figure, claims = Figure((9, 3), layout="constrained"), {}
     for ax, model in zip(figure.subplots(1, 3, sharey=True), sizes, strict=True):
@@ -297,6 +301,22 @@ def figure6(executor=None, removals=10, rates=(0, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 
     claims["Every hyper method loses accuracy as answers go"] = (fall.drop(list(sizes)) > 0).all()
     claims[f"Hyper-MV loses less with k = 3 than with k = 5 ({small:.3f} and {large:.3f})"] = small < large
     return Part({"Figure 6": table}, claims=claims, figure=figure)
+
+
+def auto_k(executor=None, samplings=10):
+    """Hyper-MV with k and the grouping left to the package, on all the answers and on half of them."""
+    methods, rows = {"MV": MODELS["MV"], "Hyper-MV k=auto": (MODELS["MV"], hb.HyperQuestions(k="auto"))}, {}
+    for rate in (0, 0.5):
+        results = [compare(with_missing(rate, seed), methods, executor, seed=seed) for seed in range(samplings)]
+        rows[rate] = sum(result.by_data("accuracy").T for result in results) / samplings
+    table = pd.concat(rows, names=["missing"])
+    table["mean"] = table.mean(axis=1)
+    _, whole, vote, half = table["mean"]
+    targets = {
+        f"Hyper-MV k=auto averages at least 0.74 ({whole:.3f})": whole >= 0.74,
+        f"With half the answers it is no worse than MV ({half:.3f} against {vote:.3f})": half >= vote,
+    }
+    return Part({"Choosing k": table}, targets)
 
 
 def _widths(fit):
@@ -354,7 +374,7 @@ def coverage(executor=None, n_quizzes=30):
     return Part({"Coverage of Hyper-GLAD's intervals": table}, targets)
 
 
-PARTS = {p.__name__: p for p in (table1, table3, readings, modes, figure4, figure5, figure6, sampled, coverage)}
+PARTS = {p.__name__: p for p in (table1, table3, readings, modes, figure4, figure5, figure6, auto_k, sampled, coverage)}
 
 
 def markdown(table):
