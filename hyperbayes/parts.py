@@ -61,7 +61,7 @@ def restricted(fit: Fit, questions: Ints, draws: int) -> Fit:
     def cut(name: str, values: Floats) -> Floats:
         for axis, dim in enumerate(own := dims.get(name, ())):
             if dim in kept:
-                values = values[(..., kept[dim], *[slice(None)] * (len(own) - axis - 1))]
+                values = values[(slice(None),) * (values.ndim - len(own) + axis) + (kept[dim],)]
         return values
 
     estimate = replace(

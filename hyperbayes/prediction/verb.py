@@ -14,6 +14,7 @@ from hyperbayes.answers.truth import positions
 from hyperbayes.codes import Codes
 from hyperbayes.inference.point import from_votes
 from hyperbayes.models.base import with_gold
+from hyperbayes.models.custom import Custom
 from hyperbayes.models.majority_vote import MajorityVote
 from hyperbayes.posterior import likelihood_of
 from hyperbayes.prediction.refitting import by_refitting
@@ -43,9 +44,7 @@ class Prediction:
         )
 
 
-def predict(
-    fit: Fit, answers: Any, *, gold: Any = None, refit: bool | None = None, seed: int | None = 0
-) -> Prediction:
+def predict(fit: Fit, answers: Any, *, gold: Any = None, refit: bool | None = None, seed: int | None = 0) -> Prediction:
     """Label new answers from what a fit has learned.
 
     Workers whom the fit knows keep their posterior, and new ones get the population's prior. Every question
@@ -77,11 +76,9 @@ def predict(
     model, codes = model.for_answers(batch), with_gold(batch, gold)
     model.check(codes)
     known = positions(fit.answers.workers, batch.workers)
-    can_refit = fit.hyper is None and model is fit.model
+    can_refit = fit.hyper is None and not isinstance(model, Custom)
     if refit and not can_refit:
-        raise ValueError(
-            "refit needs a built-in model and no hyper questions. Fit both batches together yourself."
-        )
+        raise ValueError("refit needs a built-in model and no hyper questions. Fit both batches together yourself.")
     found = None
     if not refit:
         may_give_up = refit is None and can_refit and fit.estimate.is_sampled
@@ -98,11 +95,7 @@ def _refuse_priors_by_id(fit: Fit) -> None:
     dims = fit.model.variables(fit.codes)
     for name in (f.name for f in fields(fit.model)):
         prior = getattr(fit.model, name)
-        if (
-            isinstance(prior, Prior)
-            and not prior.is_scalar
-            and dims.get(name) in (("worker",), ("question",))
-        ):
+        if isinstance(prior, Prior) and not prior.is_scalar and dims.get(name) in (("worker",), ("question",)):
             raise ValueError(
                 f"The prior of {name} differs by {dims[name][0]}, so there is none for a new one. "
                 "Fit the old and new answers together."

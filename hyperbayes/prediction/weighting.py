@@ -42,7 +42,7 @@ def by_weighting(
             average.add(slots, log_weight[graded.slot_question], local.truth_probabilities(draw, graded))
         error = codes.question_max(average.error)
         # If the budget is spread thinly, later rounds go to the worst tenth alone.
-        bar = _GOOD_ENOUGH if n >= 500 else max(_GOOD_ENOUGH, np.quantile(error, 0.9))
+        bar = _GOOD_ENOUGH if n >= 500 else max(_GOOD_ENOUGH, float(np.quantile(error, 0.9)))
         if not len(questions := np.flatnonzero(error > bar)):
             break
     if may_give_up and (error > _TOO_NOISY).mean() > _TOLERATED and n >= 500:
@@ -50,9 +50,7 @@ def by_weighting(
     return average.mean, error
 
 
-def _draws(
-    fit: Fit, model: GenerativeModel, batch: Answers, known: Ints, rng: np.random.Generator
-) -> Iterator[Draw]:
+def _draws(fit: Fit, model: GenerativeModel, batch: Answers, known: Ints, rng: np.random.Generator) -> Iterator[Draw]:
     """Endless posterior draws in random order, with fresh values for the questions and new workers."""
     dims, complete = model.variables(batch.codes), fit.estimate.complete
     chains, length = complete["accuracy"].shape[:2]
@@ -71,17 +69,18 @@ def _draws(
                 if "worker" in dims[name] and not {"question", "option"} & set(dims[name]):
                     axis = dims[name].index("worker")
                     learned, new = np.moveaxis(stored[name], axis, 0), np.moveaxis(draw[name], axis, 0)
-                    _check_shapes(name, learned, new)
-                    new[met] = learned[known[met]]
+                    new[met] = _trimmed(name, learned[known[met]], new.shape[1:])
             yield draw
 
 
-def _check_shapes(name: str, learned: Floats, new: Floats) -> None:
-    if learned.shape[1:] != new.shape[1:]:
+def _trimmed(name: str, learned: Floats, shape: tuple[int, ...]) -> Floats:
+    """Workers' values, less those for positions of a choice that the new questions do not have."""
+    if (np.array(learned.shape[1:]) < shape).any():
         raise ValueError(
             f"Each worker's {name} has the shape {learned.shape[1:]} in the fit, and the new answers need "
-            f"{new.shape[1:]}. Read them with the same choices=, or fit both batches together."
+            f"{shape}. Use refit=True to fit both batches together."
         )
+    return learned[(slice(None), *map(slice, shape))]
 
 
 class _Average:

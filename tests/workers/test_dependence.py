@@ -20,7 +20,7 @@ def crowd(accuracy, seed, n=100, k=3, others=8, answered=1.0):
     return hb.Answers.from_wide(pd.DataFrame(wide))
 
 
-@pytest.mark.parametrize("model", [hb.DawidSkene(), hb.GLAD(), hb.MajorityVote()], ids=lambda m: m.name)
+@pytest.mark.parametrize("model", [hb.Crowd(), hb.DawidSkene(), hb.GLAD(), hb.MajorityVote()], ids=lambda m: m.name)
 @pytest.mark.parametrize("design", [{}, {"k": 2}, {"n": 1000, "others": 100, "answered": 0.08}], ids=str)
 def test_one_worker_under_five_names(model, design):
     fit = hb.fit(crowd(0.7, 0, **design), model, method="map")

@@ -9,9 +9,7 @@ import hyperbayes as hb
 @pytest.fixture(scope="module")
 def fit():
     """With gold the posteriors are Betas: 2 of 2 right, 45 of 50, 30 of 50, and no answers."""
-    wide = pd.DataFrame(
-        {7: ["x"] * 2 + [None] * 48, 8: list("x" * 45 + "y" * 5), 9: list("x" * 30 + "y" * 20)}
-    )
+    wide = pd.DataFrame({7: ["x"] * 2 + [None] * 48, 8: list("x" * 45 + "y" * 5), 9: list("x" * 30 + "y" * 20)})
     wide[10] = None
     return hb.fit(hb.Answers.from_wide(wide), hb.OneCoin(), gold=dict.fromkeys(range(50), "x"), draws=1000)
 
@@ -48,7 +46,7 @@ def test_bad_arguments_are_named(fit):
             call()
 
 
-@pytest.mark.parametrize("model", [hb.DawidSkene(), hb.GLAD(), hb.MajorityVote()], ids=lambda m: m.name)
+@pytest.mark.parametrize("model", [hb.Crowd(), hb.DawidSkene(), hb.GLAD(), hb.MajorityVote()], ids=lambda m: m.name)
 def test_one_who_always_says_x_ranks_last(always_x, model):
     assert hb.workers.ranks(hb.fit(always_x, model)).index[-1] == "d"
 

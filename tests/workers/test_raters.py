@@ -19,16 +19,12 @@ def test_tables_against_conjugate_posteriors(graded):
     assert rows["count"].tolist() == pytest.approx([36, 4, 1, 3])
     assert rows["mostly_prior"].tolist() == [False, False, True, True]
     exact = stats.beta(3 + 4.8, 1 + 3.2)
-    assert rows.loc[(1, 1)].iloc[:3].tolist() == pytest.approx(
-        [exact.mean(), *exact.interval(0.5)], abs=0.015
-    )
+    assert rows.loc[(1, 1)].iloc[:3].tolist() == pytest.approx([exact.mean(), *exact.interval(0.5)], abs=0.015)
     a = hb.workers.sensitivity(graded).loc["a"]
     assert [a["sensitivity"], a["specificity"]] == pytest.approx([exact.mean(), 40.8 / 48], abs=0.01)
     assert hb.workers.sensitivity(graded, 0).loc["a", "specificity"] == pytest.approx(a["sensitivity"])
     positive = hb.workers.prevalence(graded).loc[1]
-    assert positive[["prevalence", "count", "label_share"]].tolist() == pytest.approx(
-        [5 / 46, 4, 11 / 88], abs=0.005
-    )
+    assert positive[["prevalence", "count", "label_share"]].tolist() == pytest.approx([5 / 46, 4, 11 / 88], abs=0.005)
 
 
 def test_a_vote_gives_plain_shares(graded):

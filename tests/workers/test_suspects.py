@@ -3,7 +3,7 @@ import pytest
 import hyperbayes as hb
 
 
-@pytest.mark.parametrize("model", [hb.DawidSkene(), hb.GLAD(), hb.MACE()], ids=lambda m: m.name)
+@pytest.mark.parametrize("model", [hb.Crowd(), hb.DawidSkene(), hb.GLAD(), hb.MACE()], ids=lambda m: m.name)
 def test_one_who_always_says_x_is_flagged_alone(always_x, model):
     table = hb.workers.flags(hb.fit(always_x, model))
     assert table[["worker", "flag"]].to_numpy().tolist() == [["d", "leans"]]
@@ -18,9 +18,7 @@ def test_each_kind_is_told_apart():
         [[1, 0]] * 2,
     )
     parameters = {"confusion": [random, swapped, lazy, lazy, *[honest] * 5], "prevalence": [0.7, 0.3]}
-    crowd = hb.simulate.from_model(
-        hb.DawidSkene(), parameters=parameters, n_workers=9, n_questions=400, n_choices=2
-    )
+    crowd = hb.simulate.from_model(hb.DawidSkene(), parameters=parameters, n_workers=9, n_questions=400, n_choices=2)
     table = hb.workers.flags(hb.fit(crowd.answers, hb.DawidSkene(), method="map"))
     assert table.groupby("flag")["worker"].agg(sorted).to_dict() == {
         "contrary": ["w2"],
