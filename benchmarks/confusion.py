@@ -65,10 +65,7 @@ def caries() -> Rows:
         yield {
             "model": f"{model.name} x{model.states_per_choice}",
             **hb.workers.prevalence(fit).iloc[1, :3],
-            "dentist 1": fit.idata.posterior["confusion"][:, :, 0]
-            .mean(("chain", "draw"))
-            .values.diagonal()
-            .round(3),
+            "dentist 1": fit.idata.posterior["confusion"][:, :, 0].mean(("chain", "draw")).values.diagonal().round(3),
             "all positive": hb.checks.patterns(fit).sort_index()["expected"].iloc[-1],
             **row,
         }
@@ -77,19 +74,15 @@ def caries() -> Rows:
 def subtypes() -> Rows:
     for name in ("bluebird", "rte", "face", "dog"):
         for n in (1, 2):
-            yield {
-                "data": name,
-                "subtypes": n,
-                **_run(hb.datasets.load(name), hb.PooledDawidSkene(subtypes=n), "mcmc")[1],
-            }
+            model = hb.PooledDawidSkene(subtypes=n)
+            yield {"data": name, "subtypes": n, **_run(hb.datasets.load(name), model, "mcmc")[1]}
 
 
 def size() -> Rows:
     for questions, workers, classes in ((1000, 100, 100), (100_000, 20_000, 10)):
         data = _equals(n_questions=questions, n_workers=workers, n_choices=classes, redundancy=3)
-        for name, model in MODELS.items():
-            for method in METHODS:
-                yield {"workers": workers, "classes": classes, "model": name, **_run(data, model, method)[1]}
+        for name, method in (*((name, "map") for name in MODELS), ("DawidSkene", "mcmc")):
+            yield {"workers": workers, "classes": classes, "model": name, **_run(data, MODELS[name], method)[1]}
 
 
 def main(names: list[str]) -> None:
