@@ -27,3 +27,6 @@ from .comparison import Comparison as Comparison
 from .scoring import calibration as calibration
 from .scoring import score as score
 from .models.custom import Custom as Custom
+from . import questions as questions
+from . import workers as workers
+from .prediction import predict as predict

@@ -115,6 +115,8 @@ class Prior:
         match self.family, self._arrays():
             case "Normal", p:
                 return rng.normal(p["mu"], p["sigma"], shape)
+            case "LogNormal", p:
+                return rng.lognormal(p["mu"], p["sigma"], shape)
             case "Gamma", p:
                 return rng.gamma(p["alpha"], 1 / p["beta"], shape)
             case "Beta", p:

@@ -18,6 +18,9 @@ from hyperbayes.models.base import GenerativeModel
 from hyperbayes.models.one_coin import OneCoin
 
 
+__all__ = ["few_experts", "from_model", "layout"]
+
+
 def few_experts(
     n_experts: int = 2,
     expert_accuracy: float = 0.8,

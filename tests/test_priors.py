@@ -27,6 +27,7 @@ def test_other_parametrisations_are_converted():
     [
         (Prior("Normal", mu=1, sigma=2), stats.norm(1, 2)),
         (Prior("Gamma", alpha=2, beta=0.1), stats.gamma(2, scale=10)),
+        (Prior("LogNormal", mu=1, sigma=2), stats.lognorm(2, scale=np.e)),
         (Prior("Beta", alpha=2, beta=5), stats.beta(2, 5)),
         (Prior("Laplace", mu=1, b=2), stats.laplace(1, 2)),
     ],
