@@ -76,7 +76,7 @@ def test_means_and_spreads_match_nuts(model, data, gold, request):
     nuts = hb.fit(answers, model, gold=gold, method="nuts", chains=2, cores=1, draws=1500, progress=False)
     assert (ours.method, nuts.method) == ("mcmc", "nuts")
     np.testing.assert_allclose(ours.estimate.probabilities, nuts.estimate.probabilities, atol=0.04)
-    for name, theirs in getattr(model, "relabel", dict)(nuts.estimate.draws).items():
+    for name, theirs in nuts.estimate.draws.items():
         a, b = (x.reshape(*x.shape[:2], -1) for x in (ours.estimate.draws[name], theirs))
         centre = a.mean((0, 1))
         for u, v in ((a, b), (abs(a - centre), abs(b - centre))):
