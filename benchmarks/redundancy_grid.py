@@ -27,9 +27,7 @@ def experiments(task: redundancy.Task, repeats: int) -> dict[str, dict]:
     """The arguments of `study` for the grid, the curve over data size and the curve over label noise."""
     budgets = [PAPER_SIZES[task.name] // part for part in (1, 2, 10)]
     if too_large := [budget for budget in budgets if budget > task.n_train]:
-        print(
-            f"{task.name} has only {task.n_train} items here: skipping budgets {too_large}.", file=sys.stderr
-        )
+        print(f"{task.name} has only {task.n_train} items here: skipping budgets {too_large}.", file=sys.stderr)
     budgets = [budget for budget in budgets if budget not in too_large]
     curve = {"redundancies": [1], "aggregators": ["majority_vote"], "repeats": min(repeats, CURVE_REPEATS)}
     return {
@@ -44,9 +42,7 @@ def experiments(task: redundancy.Task, repeats: int) -> dict[str, dict]:
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("out", type=Path, help="the folder for the stores and the table of scores")
     parser.add_argument("--tasks", nargs="+", choices=redundancy.TASKS, default=redundancy.TASKS)
     parser.add_argument("--repeats", type=int, default=10)
@@ -65,12 +61,8 @@ def main() -> int:
     with pool as executor:
         for task in tasks:
             for experiment, grid in experiments(task, options.repeats).items():
-                result = redundancy.study(
-                    task, **grid, executor=executor, store=options.out / f"{task.name}.db"
-                )
-                tables[task.name, experiment] = (
-                    result[["f1", "label_accuracy"]].drop_vars("n_items").to_dataframe()
-                )
+                result = redundancy.study(task, **grid, executor=executor, store=options.out / f"{task.name}.db")
+                tables[task.name, experiment] = result[["f1", "label_accuracy"]].drop_vars("n_items").to_dataframe()
     cells = pd.concat(tables, names=["task", "experiment"])
     write_csv(cells.round(4), options.out / "redundancy_cells.csv")
     return int(cells["f1"].isna().any())

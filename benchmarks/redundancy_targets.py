@@ -24,9 +24,7 @@ def subsampled_accuracy(data: hb.datasets.Dataset, model: object, redundancy: in
     for seed in range(SUBSAMPLES):
         turn = frame.sample(frac=1, random_state=seed).groupby("question").cumcount().sort_index()
         part = data.answers.subset((turn < redundancy).to_numpy())
-        fit = hb.fit(
-            part, model if redundancy > 1 else hb.MajorityVote(), chains=2, draws=100, progress=False
-        )
+        fit = hb.fit(part, model if redundancy > 1 else hb.MajorityVote(), chains=2, draws=100, progress=False)
         scores.append((fit.labels.reindex(data.truth.index) == data.truth).mean())
     return float(np.mean(scores))
 
@@ -51,9 +49,7 @@ def overhead() -> None:
     """The share of a cell's CPU time that goes on simulating and aggregating, at the smallest budget."""
     rows = []
     for name, budget in [("mnist", 6_000), ("cifar10", 5_000), ("cifar100", 5_000)]:
-        setup = Setup(
-            hb.redundancy.load_task(name), hb.redundancy.CNN(), hb.redundancy.BetaWorkers(), PAPER, "map", 0
-        )
+        setup = Setup(hb.redundancy.load_task(name), hb.redundancy.CNN(), hb.redundancy.BetaWorkers(), PAPER, "map", 0)
         setup.run(Cell(10, 0.9, 2, "dawid_skene", 0))  # loads the kernels and PyTorch
         for redundancy, aggregator in [(1, ""), *product([5, 20, 50], PAPER)]:
             cell = Cell(budget, 0.3, redundancy, aggregator, 0)  # poor workers take EM the longest
@@ -69,9 +65,7 @@ def overhead() -> None:
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("what", choices=["forecast", "overhead"], nargs="?")
     parser.add_argument("--model", help="the pilot's model, if not the default")
     parser.add_argument("--sets", nargs="+", default=["dog", "rte", "bluebird", "web"])

@@ -22,9 +22,7 @@ def checked_aggregator(given: Any) -> Model:
     """A model, or the one that a name in PAPER stands for."""
     model = PAPER.get(given) if isinstance(given, str) else given
     if not isinstance(model, Model):
-        raise ValueError(
-            f"An aggregator is a model such as hb.GLAD(), or one of {list(PAPER)}, not {given!r}."
-        )
+        raise ValueError(f"An aggregator is a model such as hb.GLAD(), or one of {list(PAPER)}, not {given!r}.")
     return model
 
 
@@ -51,19 +49,13 @@ def named_aggregators(aggregators: Any, method: str) -> dict[str, Model]:
     return dict(zip(names, models, strict=True))
 
 
-def aggregate(
-    worker: Ints, choice: Ints, n_classes: int, model: Model, method: str, rng: np.random.Generator
-) -> Ints:
+def aggregate(worker: Ints, choice: Ints, n_classes: int, model: Model, method: str, rng: np.random.Generator) -> Ints:
     """(Q,) labels from (Q, redundancy) answers. Ties are settled at random, so that no class is favoured."""
     n_questions, redundancy = worker.shape
     n_workers = int(worker.max()) + 1
-    worker, choice = np.divmod(
-        np.sort(worker.astype(np.int64) * n_classes + choice, axis=1).ravel(), n_classes
-    )
+    worker, choice = np.divmod(np.sort(worker.astype(np.int64) * n_classes + choice, axis=1).ravel(), n_classes)
     question = np.repeat(np.arange(n_questions), redundancy)
-    codes = Codes.listed(
-        question, worker, choice, np.full(n_questions, n_classes), n_workers=n_workers, shared=True
-    )
+    codes = Codes.listed(question, worker, choice, np.full(n_questions, n_classes), n_workers=n_workers, shared=True)
     questions, workers, classes = map(pd.RangeIndex, (n_questions, n_workers, n_classes))
     answers = Answers(codes, questions, workers, classes, codes.slot_choice)
     winners = codes.winners(refit(answers, model, method, int(rng.integers(2**31))).probabilities)

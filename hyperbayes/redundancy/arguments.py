@@ -27,7 +27,5 @@ def counts(values: Any, name: str) -> list[int]:
     """
     listed = numbers(values, name)
     if bad := [value for value in listed if value < 1 or value % 1]:
-        raise ValueError(
-            f"{name} must be whole numbers, 1 or more, not {', '.join(f'{v:g}' for v in bad[:5])}."
-        )
+        raise ValueError(f"{name} must be whole numbers, 1 or more, not {', '.join(f'{v:g}' for v in bad[:5])}.")
     return [int(value) for value in listed]

@@ -52,9 +52,7 @@ class Setup:
 
     def label(self, cell: Cell) -> tuple[Ints, Ints, Ints]:
         """The items that the cell buys, their questions' truths, and the crowd's labels for those."""
-        items = self._rng("items", cell.repeat).permutation(self.task.n_train)[
-            : cell.budget // cell.redundancy
-        ]
+        items = self._rng("items", cell.repeat).permutation(self.task.n_train)[: cell.budget // cell.redundancy]
         order = Order(*self.task.questions(items), self.task.classes, cell.accuracy, cell.redundancy)
         rng = self._rng("answers", *cell._replace(aggregator=""))
         worker, choice = self.workers.answer(order, self._rng("pool", cell.repeat), rng)
@@ -82,8 +80,6 @@ class Setup:
 def seeded(learner: Any, seed: int) -> Any:
     """An unfitted copy, with `seed` for each random_state that the user left as None."""
     copy = clone(learner)
-    unset = [
-        name for name, value in copy.get_params().items() if name.endswith("random_state") and value is None
-    ]
+    unset = [name for name, value in copy.get_params().items() if name.endswith("random_state") and value is None]
     copy.set_params(**dict.fromkeys(unset, seed))
     return copy

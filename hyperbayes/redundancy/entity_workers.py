@@ -34,9 +34,7 @@ class EntityWorkers(MatrixWorkers):
         return cls.from_tags(*crowd_tags(), n_workers=n_workers)
 
     @classmethod
-    def from_tags(
-        cls, answers: np.ndarray, truth: np.ndarray, *, n_workers: int | None = None
-    ) -> EntityWorkers:
+    def from_tags(cls, answers: np.ndarray, truth: np.ndarray, *, n_workers: int | None = None) -> EntityWorkers:
         """From `answers` (tokens, workers), where "?" is no answer, and the tokens' true BIO tags.
 
         Each row gets one extra count, spread like the whole crowd's row, for tags that a worker never met.
@@ -52,9 +50,7 @@ class EntityWorkers(MatrixWorkers):
         seen = {*pd.unique(truth), *pd.unique(given)}
         tags = pd.Index(bio_tags({tag[2:] for tag in seen - {"O"}}))
         if strange := sorted(seen - set(tags)):
-            raise ValueError(
-                f"The tags {strange[:5]} are not BIO. Use O, B-type, I-type, and ? for no answer."
-            )
+            raise ValueError(f"The tags {strange[:5]} are not BIO. Use O, B-type, I-type, and ? for no answer.")
         counts = np.zeros((answers.shape[1], len(tags), len(tags)))
         np.add.at(counts, (worker, tags.get_indexer(truth[token]), tags.get_indexer(given)), 1)
         crowd = _normalise(counts.sum(axis=0) + np.eye(len(tags)))
@@ -64,9 +60,7 @@ class EntityWorkers(MatrixWorkers):
     def check(self, classes: np.ndarray, accuracy: float, redundancy: int) -> None:
         super().check(classes, accuracy, redundancy)
         if classes.tolist()[0] != "O":
-            raise ValueError(
-                "EntityWorkers tag sentences. For a task with one label an item, use BetaWorkers."
-            )
+            raise ValueError("EntityWorkers tag sentences. For a task with one label an item, use BetaWorkers.")
         if accuracy <= 1 / len(classes):
             raise ValueError(
                 f"With {len(classes)} tags, a worker who marks no entity already has a mean diagonal of "

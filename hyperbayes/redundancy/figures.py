@@ -17,6 +17,8 @@ from .voting import majority_accuracy
 Results = xr.Dataset | Mapping[str, xr.Dataset]
 """One result of `study`, or several by name."""
 
+_BESIDE: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (1, 1), "frameon": False}
+
 
 def plot_size(results: Results, *, ax: Axes | None = None) -> Axes:
     """Figure 1: F1 by number of training items, from a study over budgets with `redundancies=[1]`.
@@ -28,7 +30,7 @@ def plot_size(results: Results, *, ax: Axes | None = None) -> Axes:
         single = _single_answers(result).sel(accuracy=result["accuracy"].max()).sortby("budget")
         _band(ax, single["budget"], single["f1"], name)
     ax.set(xscale="log", xlabel="Training items", ylabel="Macro-F1", ylim=(0, 1))
-    ax.legend()
+    ax.legend(**_BESIDE)
     return ax
 
 
@@ -41,7 +43,7 @@ def plot_study(results: Results, aggregator: str | None = None, *, ax: Any = Non
     named = _named(results)
     shape = len(named), max(result.sizes["accuracy"] for result in named.values())
     if ax is None:
-        size = 0.8 + 3.2 * shape[1], 0.6 + 2.2 * shape[0]
+        size = 1.8 + 3.2 * shape[1], 0.6 + 2.2 * shape[0]
         ax = plt.subplots(*shape, sharey="row", figsize=size, layout="constrained")[1]
     axes = np.reshape(ax, shape)
     for row, (name, result) in zip(axes, named.items(), strict=True):
@@ -52,14 +54,12 @@ def plot_study(results: Results, aggregator: str | None = None, *, ax: Any = Non
         for panel, at_accuracy in zip(row, f1.transpose("accuracy", ...), strict=False):
             for line in at_accuracy.transpose("budget", ...):
                 _band(panel, line["redundancy"], line, f"{int(line['budget']):,}")
-            panel.set_title(
-                f"{name}, worker accuracy {float(at_accuracy['accuracy']):.2g}", fontsize="medium"
-            )
+            panel.set_title(f"{name}, worker accuracy {float(at_accuracy['accuracy']):.2g}", fontsize="medium")
             panel.set_xscale("log")
             panel.set_xticks(f1["redundancy"].to_numpy(), f1["redundancy"].to_numpy())
             panel.minorticks_off()
         row[0].set_ylabel("Macro-F1")
-        row[0].legend(title="Budget", fontsize="small", title_fontsize="small")
+        row[result.sizes["accuracy"] - 1].legend(title="Budget", **_BESIDE)
     for panel in axes[-1]:
         panel.set_xlabel("Workers per item")
     return axes
@@ -77,7 +77,7 @@ def plot_majority(
     for accuracy in numbers(accuracies, "accuracies"):
         ax.plot(sizes, majority_accuracy(accuracy, sizes), label=f"{accuracy:g}")
     ax.set(xlabel="Workers per item", ylabel="P(majority is right)")
-    ax.legend(title="Worker accuracy")
+    ax.legend(title="Worker accuracy", **_BESIDE)
     return ax
 
 
@@ -91,7 +91,7 @@ def plot_noise(results: Results, *, ax: Axes | None = None) -> Axes:
         single = _single_answers(result).sel(budget=result["budget"].max()).sortby("accuracy")
         _band(ax, single["accuracy"], single["f1"], f"{name} ({int(single['budget']):,} items)")
     ax.set(xlabel="Accuracy of the training labels", ylabel="Macro-F1", ylim=(0, 1))
-    ax.legend()
+    ax.legend(**_BESIDE)
     return ax
 
 
@@ -100,9 +100,7 @@ def plot_forecast(forecast: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
     ax = ax or plt.subplots(layout="constrained")[1]
     table = forecast.sort_index()
     (line,) = ax.plot(table.index, table["accuracy"], marker="o", markersize=3)
-    ax.fill_between(
-        table.index, table["accuracy_lb"], table["accuracy_ub"], color=line.get_color(), alpha=0.2, lw=0
-    )
+    ax.fill_between(table.index, table["accuracy_lb"], table["accuracy_ub"], color=line.get_color(), alpha=0.2, lw=0)
     ax.locator_params(axis="x", integer=True)
     ax.set(xlabel="Workers per item", ylabel="Label accuracy")
     return ax
@@ -115,9 +113,7 @@ def _named(results: Results) -> dict[str, xr.Dataset]:
 
 def _single_answers(result: xr.Dataset) -> xr.Dataset:
     if 1 not in result["redundancy"]:
-        raise ValueError(
-            f"This figure needs redundancy 1, and the study has {result['redundancy'].to_numpy()}."
-        )
+        raise ValueError(f"This figure needs redundancy 1, and the study has {result['redundancy'].to_numpy()}.")
     return result.sel(redundancy=1).isel(aggregator=0)
 
 

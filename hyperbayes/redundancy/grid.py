@@ -120,17 +120,12 @@ def study(
         int(seed),
     )
 
-    grid = [
-        Cell(*cell) for cell in product(budgets, accuracies, redundancies, setup.aggregators, range(repeats))
-    ]
+    grid = [Cell(*cell) for cell in product(budgets, accuracies, redundancies, setup.aggregators, range(repeats))]
     jobs = [cell._replace(aggregator="") if cell.redundancy == 1 else cell for cell in grid]
     # Repeat by repeat, so that an interrupted study has whole grids to show.
-    scores, errors = _run(
-        setup, sorted(dict.fromkeys(jobs), key=lambda c: c.repeat), executor, store, progress
-    )
+    scores, errors = _run(setup, sorted(dict.fromkeys(jobs), key=lambda c: c.repeat), executor, store, progress)
     rows = [
-        (*cell, *scores.get(job, (np.nan, np.nan)), errors.get(job, ""))
-        for cell, job in zip(grid, jobs, strict=True)
+        (*cell, *scores.get(job, (np.nan, np.nan)), errors.get(job, "")) for cell, job in zip(grid, jobs, strict=True)
     ]
     result = summarise(pd.DataFrame(rows, columns=[*Cell._fields, *Score._fields, "error"]))
     result["error"] = result["error"].astype(str)
@@ -148,9 +143,7 @@ def _run(
         stack.enter_context(threadpool_limits(1))
         left = [cell for cell in cells if cell not in scores]
         title = setup.task.name or "Cells"
-        outcomes = run_jobs(
-            Setup.run, left, shared=setup, executor=executor, progress=progress, description=title
-        )
+        outcomes = run_jobs(Setup.run, left, shared=setup, executor=executor, progress=progress, description=title)
         for outcome in stack.enter_context(closing(outcomes)):
             if outcome.error is not None:
                 failures.append(outcome)
@@ -191,14 +184,8 @@ def checked_learner(learner: Any, task: Task) -> Any:
             )
         learner = BiLSTMCRF() if task.tagged else CNN()
     described = hasattr(learner, "__sklearn_tags__")
-    if (
-        isinstance(learner, type)
-        or not hasattr(learner, "get_params")
-        or (described and is_regressor(learner))
-    ):
-        raise ValueError(
-            f"learner must be a scikit-learn classifier such as LogisticRegression(), not {learner!r}."
-        )
+    if isinstance(learner, type) or not hasattr(learner, "get_params") or (described and is_regressor(learner)):
+        raise ValueError(f"learner must be a scikit-learn classifier such as LogisticRegression(), not {learner!r}.")
     if isinstance(learner, CNN | BiLSTMCRF):
         if isinstance(learner, BiLSTMCRF) != task.tagged:
             raise ValueError(f"CNN is for images, and BiLSTMCRF for tagged sentences. This is a {task!r}.")

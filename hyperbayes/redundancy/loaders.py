@@ -64,9 +64,7 @@ def load_task(name: str) -> Task:
         )
         return Task(*read_tagged(train), *read_tagged(test), name=name)
     path = _fetch(f"images/{name}.npz")
-    x_train, y_train, x_test, y_test = (
-        _read_npz(path) if zipfile.is_zipfile(path) else _read_cifar(path, name)
-    )
+    x_train, y_train, x_test, y_test = _read_npz(path) if zipfile.is_zipfile(path) else _read_cifar(path, name)
     return Task(x_train, y_train, x_test, y_test, name=name)
 
 
@@ -89,9 +87,7 @@ def crowd_tags() -> tuple[np.ndarray, np.ndarray]:
             "Pereira and Ribeiro (2014)",
         )
     except ValueError as error:
-        raise ValueError(
-            f"{error} To do without real taggers, pass workers=hb.redundancy.BetaWorkers()."
-        ) from None
+        raise ValueError(f"{error} To do without real taggers, pass workers=hb.redundancy.BetaWorkers().") from None
     answers, truth = (np.array([row[1:] for rows in _sentences(path) for row in rows]) for path in paths)
     return answers, truth[:, -1]
 

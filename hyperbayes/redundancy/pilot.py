@@ -68,10 +68,7 @@ def worlds(fit: Fit, n: int, rng: np.random.Generator, *, own: bool) -> list[Wor
         draw = draws[i % len(draws)]
         joint = model.log_joint(NUMPY, draw, codes, codes.choice)
         state = pick(np.exp(joint - joint.max(axis=1, keepdims=True)), rng)
-        truth = state // model.states_per_choice
-        if isinstance(model, Expertise):  # a question may mislead even those who know
-            truth = model.simulate_truths(draw, codes, state, rng)
-        result.append(World(model, codes, draw, state, truth))
+        result.append(World(model, codes, draw, state, model.simulate_truths(draw, codes, state, rng)))
     return result
 
 
@@ -99,9 +96,7 @@ class PilotWorkers:
 
     def check(self, classes: np.ndarray, accuracy: float, redundancy: int) -> None:
         if accuracy not in self.accuracies:
-            raise ValueError(
-                f"The pilot's workers have their own accuracy, not {accuracy}. Leave out accuracies."
-            )
+            raise ValueError(f"The pilot's workers have their own accuracy, not {accuracy}. Leave out accuracies.")
         if (unknown := positions(self._labels, pd.Index(classes)) < 0).any():
             raise ValueError(
                 f"The task has the labels {few(classes[unknown])}, and the pilot only {few(self._labels)}. "
@@ -112,17 +107,13 @@ class PilotWorkers:
         first = self._worlds[0]
         return repr(first.model), self._labels.tolist(), first.codes.worker, dict(first.draw), first.state
 
-    def answer(
-        self, order: Order, hiring: np.random.Generator, rng: np.random.Generator
-    ) -> tuple[Ints, Ints]:
+    def answer(self, order: Order, hiring: np.random.Generator, rng: np.random.Generator) -> tuple[Ints, Ints]:
         world = self._worlds[hiring.integers(len(self._worlds))]
         codes = world.codes
         n_workers = max(int(np.count_nonzero(codes.answers_per_worker)), 2 * order.redundancy)
         evenly = (np.arange(n_workers) + hiring.random()) * codes.n_answers / n_workers
         copied = np.sort(codes.worker)[evenly.astype(int)]
-        worker = distinct_workers(len(order.lengths), order.redundancy, n_workers, rng).repeat(
-            order.lengths, axis=0
-        )
+        worker = distinct_workers(len(order.lengths), order.redundancy, n_workers, rng).repeat(order.lengths, axis=0)
 
         in_pilot = positions(self._labels, pd.Index(order.classes))
         choice = np.empty(worker.shape, dtype=int)
@@ -134,9 +125,7 @@ class PilotWorkers:
                 state = np.full_like(world.state, label * world.model.states_per_choice)
                 source, alike = replace(world, state=state), answered
             question = rng.choice(np.flatnonzero(alike), rows.sum()).repeat(order.redundancy)
-            choice[rows] = source.ask(question, copied[worker[rows]].ravel(), rng).reshape(
-                -1, order.redundancy
-            )
+            choice[rows] = source.ask(question, copied[worker[rows]].ravel(), rng).reshape(-1, order.redundancy)
 
         # A label of the pilot that the task lacks is a wrong answer, and becomes a random wrong one.
         n_classes = len(order.classes)

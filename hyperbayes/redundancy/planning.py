@@ -99,9 +99,7 @@ def plan(
     possible = [r for r in asked if 1 <= budget // r <= task.n_train]
     limit = f"{budget:,} answers must buy between 1 and the {task.n_train:,} items that there are to train on"
     if not possible:
-        raise ValueError(
-            f"No redundancy in {asked} is possible: {limit}. Give more items or other redundancies."
-        )
+        raise ValueError(f"No redundancy in {asked} is possible: {limit}. Give more items or other redundancies.")
     if possible != asked:
         notes.append(f"Redundancies {sorted(set(asked) - set(possible))} were not tried: {limit}.")
     result = study(
@@ -133,9 +131,7 @@ def _stand_in(fit: Fit, features: Any, learner: Any, seed: int) -> tuple[Task, l
     n_rows = features.shape[0] if hasattr(features, "shape") else len(features)
     index = features.index if isinstance(features, pd.DataFrame | pd.Series) else pd.RangeIndex(n_rows)
     if index.has_duplicates:
-        raise ValueError(
-            f"features has several rows for the questions {few(index[index.duplicated()])}. Keep one."
-        )
+        raise ValueError(f"features has several rows for the questions {few(index[index.duplicated()])}. Keep one.")
     labels = fit.labels.dropna()
     rows = positions(index, labels.index)
     if (rows < 0).any():
@@ -153,12 +149,8 @@ def _stand_in(fit: Fit, features: Any, learner: Any, seed: int) -> tuple[Task, l
     y[rows] = known
     notes = ["The pilot's labels stand in for the truth: trust the ranking, not the level of F1."]
     if (others := np.setdiff1d(np.arange(n_rows), rows)).size:
-        teacher = seeded(
-            checked_learner(learner, Task(take(features, rows), known, take(features, rows), known)), seed
-        )
+        teacher = seeded(checked_learner(learner, Task(take(features, rows), known, take(features, rows), known)), seed)
         y[others] = teacher.fit(take(features, rows), known).predict(take(features, others))
-        notes.append(
-            f"The {len(others):,} items outside the pilot were labelled by the learner, fitted to the pilot."
-        )
+        notes.append(f"The {len(others):,} items outside the pilot were labelled by the learner, fitted to the pilot.")
     test, train = np.split(np.random.default_rng(seed).permutation(n_rows), [n_rows // 4])
     return Task(take(features, train), y[train], take(features, test), y[test]), notes

@@ -29,9 +29,7 @@ class Store:
         settings = _settings(setup)
         self.path.parent.mkdir(parents=True, exist_ok=True)
         if self.path.is_dir():
-            raise ValueError(
-                f"The store {self.path} is a folder. Name a file, such as {self.path / 'cells.db'}."
-            )
+            raise ValueError(f"The store {self.path} is a folder. Name a file, such as {self.path / 'cells.db'}.")
         self._db = sqlite3.connect(self.path, timeout=60)
         try:
             self._claim(settings)
@@ -115,9 +113,7 @@ def _plain(value: Any) -> Any:
     if isinstance(value, partial):
         return _plain([value.func, value.args, value.keywords])
     if isinstance(value, FunctionType):
-        closed_over = [
-            cell.cell_contents for cell in value.__closure__ or () if cell.cell_contents is not value
-        ]
+        closed_over = [cell.cell_contents for cell in value.__closure__ or () if cell.cell_contents is not value]
         return _plain([value.__code__, value.__defaults__, value.__kwdefaults__, closed_over])
     if isinstance(value, CodeType):
         return _plain([value.co_code, value.co_consts, value.co_names])

@@ -56,9 +56,7 @@ class Task:
             else:
                 _check_labels(y, part)
         if len(self.classes) < 2:
-            raise ValueError(
-                f"The only label is {self.classes.tolist()[0]!r}: a task needs two classes or more."
-            )
+            raise ValueError(f"The only label is {self.classes.tolist()[0]!r}: a task needs two classes or more.")
         if not self.tagged and not set(np.asarray(self.y_test).tolist()) & set(self.classes.tolist()):
             raise ValueError(
                 f"y_test has labels such as {np.asarray(self.y_test)[:3].tolist()}, and y_train only others, "
@@ -128,9 +126,7 @@ class Task:
         """
         if not self.tagged:
             truth = _array(self.y_test)
-            return float(
-                f1_score(truth, predicted, labels=np.unique(truth), average="macro", zero_division=0)
-            )
+            return float(f1_score(truth, predicted, labels=np.unique(truth), average="macro", zero_division=0))
         entities, _ = score_label_sequences(
             [list(tags) for tags in predicted],
             [list(tags) for tags in self.y_test],
@@ -166,9 +162,7 @@ def _check_labels(y: Any, part: str) -> None:
     if (missing := np.flatnonzero(pd.isna(np.asarray(y, dtype=object)))).size:
         raise ValueError(f"y_{part} has no label at positions {missing[:5].tolist()}. Drop those items.")
     if labels.dtype.kind == "f" and (fractions := labels[labels % 1 != 0]).size:
-        raise ValueError(
-            f"y_{part} has values such as {fractions[:3].tolist()}. Give classes, not measurements."
-        )
+        raise ValueError(f"y_{part} has values such as {fractions[:3].tolist()}. Give classes, not measurements.")
 
 
 def _check_sentences(x: Any, y: Any, part: str) -> None:

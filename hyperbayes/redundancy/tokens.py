@@ -47,9 +47,7 @@ class Vocabulary:
     def encode(self, sentences: Sentences) -> Ints:
         """(tokens, traits), with the sentences end to end."""
         position, tokens = pd.factorize(np.array(list(chain(*sentences)), dtype=object))
-        return np.array([[self._number.get(trait, 0) for trait in traits(token)] for token in tokens])[
-            position
-        ]
+        return np.array([[self._number.get(trait, 0) for trait in traits(token)] for token in tokens])[position]
 
 
 class TokenTagger(BaseEstimator):

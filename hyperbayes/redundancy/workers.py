@@ -47,9 +47,7 @@ class Workers(Protocol):
     def fingerprint(self) -> object:
         """Plain values that differ whenever the answers would, for a store to compare."""
 
-    def answer(
-        self, order: Order, hiring: np.random.Generator, rng: np.random.Generator
-    ) -> tuple[Ints, Ints]:
+    def answer(self, order: Order, hiring: np.random.Generator, rng: np.random.Generator) -> tuple[Ints, Ints]:
         """The worker and the choice of each answer, both (Q, redundancy).
 
         Only `hiring` decides who is in the pool, so that conditions can be compared on the same pool.
@@ -83,9 +81,7 @@ class MatrixWorkers:
     def fingerprint(self) -> object:
         return type(self).__name__, vars(self)
 
-    def answer(
-        self, order: Order, hiring: np.random.Generator, rng: np.random.Generator
-    ) -> tuple[Ints, Ints]:
+    def answer(self, order: Order, hiring: np.random.Generator, rng: np.random.Generator) -> tuple[Ints, Ints]:
         n_workers = self.n_workers or max(100, 2 * order.redundancy)
         if order.accuracy == 1:
             worker = distinct_workers(len(order.lengths), order.redundancy, n_workers, rng)
@@ -127,9 +123,7 @@ def mean_diagonal(confusion: Floats) -> Floats:
 
 def draw_abilities(accuracy: float, n_workers: int, rng: np.random.Generator) -> Floats:
     """Beta draws with mean `accuracy`, one from each equally likely slice, so a small pool is typical."""
-    return betaincinv(
-        _beta_a(accuracy), BETA_B, (rng.permutation(n_workers) + rng.random(n_workers)) / n_workers
-    )
+    return betaincinv(_beta_a(accuracy), BETA_B, (rng.permutation(n_workers) + rng.random(n_workers)) / n_workers)
 
 
 def distinct_workers(n_items: int, redundancy: int, n_workers: int, rng: np.random.Generator) -> Ints:
@@ -154,9 +148,7 @@ def assign(ability: Floats, accuracy: float, n_items: int, redundancy: int, rng:
         item, place = rng.permutation(n_items), rng.integers(redundancy, size=n_items)
         new = rng.integers(len(ability), size=n_items)
         gain = np.sign(gap) * (ability[new] - ability[worker[item, place]])
-        helps = np.flatnonzero(
-            (gain > 0) & (gain < 2 * abs(gap)) & (worker[item] != new[:, None]).all(axis=1)
-        )
+        helps = np.flatnonzero((gain > 0) & (gain < 2 * abs(gap)) & (worker[item] != new[:, None]).all(axis=1))
         made = helps[: max(1, np.searchsorted(np.cumsum(gain[helps]), abs(gap)))]
         worker[item[made], place[made]] = new[made]
         gap -= np.sign(gap) * gain[made].sum()

@@ -30,9 +30,7 @@ def test_other_types_keep_each_kind_of_error():
     three = retag(TWO_TYPES, 3, rng)
     np.testing.assert_allclose(three[0], [0.9, *[0.02, 0.04 / 3] * 3])
     np.testing.assert_allclose(three[3], [0.2, 0.05, 0.025, 0.6, 0.05, 0.05, 0.025])
-    np.testing.assert_allclose(
-        retag(TWO_TYPES, 1, rng), [[0.9, 0.06, 0.04], [0.35, 0.6, 0.05], [0.4, 0.1, 0.5]]
-    )
+    np.testing.assert_allclose(retag(TWO_TYPES, 1, rng), [[0.9, 0.06, 0.04], [0.35, 0.6, 0.05], [0.4, 0.1, 0.5]])
 
 
 @pytest.mark.parametrize("types", ["XY", "A", "ABCDEF"])
@@ -60,7 +58,5 @@ def test_the_real_workers_meet_the_papers_hardest_conditions(real_data):
     for classes in (workers.tags, bio_tags({"Chemical", "Disease"})):
         for accuracy in (0.3, 0.9):
             truth = np.tile(np.arange(len(classes)), 200)
-            _, choice = workers.answer(
-                Order(truth, np.full(200, len(classes)), classes, accuracy, 50), rng, rng
-            )
+            _, choice = workers.answer(Order(truth, np.full(200, len(classes)), classes, accuracy, 50), rng, rng)
             assert (choice == truth[:, None]).mean() == pytest.approx(accuracy, abs=0.01)

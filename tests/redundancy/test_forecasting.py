@@ -64,10 +64,7 @@ def test_intervals_hold_the_real_accuracy():
 
 def test_a_model_that_finds_the_experts_needs_fewer_answers_than_a_vote():
     fit = sampled(crowd([0.95] * 3 + [0.5] * 7, n_questions=200, n_workers=10).answers)
-    assert (
-        forecast(fit, [9])["accuracy"][9]
-        > forecast(fit, [9], aggregator=hb.MajorityVote())["accuracy"][9] + 0.08
-    )
+    assert forecast(fit, [9])["accuracy"][9] > forecast(fit, [9], aggregator=hb.MajorityVote())["accuracy"][9] + 0.08
 
 
 def test_shared_errors_are_not_left_to_a_model_that_denies_them(real_data):

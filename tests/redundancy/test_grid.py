@@ -75,9 +75,7 @@ def test_a_failed_cell_is_reported_and_the_rest_finish(blobs, tmp_path):
 def test_any_model_aggregates_the_same_answers(blobs):
     aggregators = {"vote": hb.MajorityVote(), "again": "majority_vote", "coin": hb.OneCoin()}
     labels = study(blobs, GaussianNB(), **SMALL, aggregators=aggregators).label_accuracy
-    xr.testing.assert_equal(
-        labels.sel(aggregator="vote", drop=True), labels.sel(aggregator="again", drop=True)
-    )
+    xr.testing.assert_equal(labels.sel(aggregator="vote", drop=True), labels.sel(aggregator="again", drop=True))
     assert (labels.sel(aggregator="vote") != labels.sel(aggregator="coin")).any()
 
 

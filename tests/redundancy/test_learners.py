@@ -79,9 +79,7 @@ def test_the_seed_alone_decides_the_weights(learner):
 def test_an_accelerator_is_used_when_there_is_one(monkeypatch):
     from hyperbayes.redundancy.networks import Training
 
-    monkeypatch.setattr(
-        torch.accelerator, "current_accelerator", lambda check_available=False: torch.device("meta")
-    )
+    monkeypatch.setattr(torch.accelerator, "current_accelerator", lambda check_available=False: torch.device("meta"))
     training = Training(steps=1, batch_size=1, learning_rate=1, device=None, rng=np.random.default_rng(0))
     assert training.create(lambda: torch.nn.Linear(1, 1)).weight.device.type == "meta"
 

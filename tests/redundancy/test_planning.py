@@ -17,9 +17,7 @@ QUICK = {"redundancies": [1, 7], "repeats": 3, "progress": False}
 @pytest.fixture(scope="module")
 def pilot():
     parameters = {"confusion": LEANING, "prevalence": 1 / 3}
-    return hb.simulate.from_model(
-        hb.DawidSkene(), parameters=parameters, n_choices=3, n_questions=600, n_workers=9
-    )
+    return hb.simulate.from_model(hb.DawidSkene(), parameters=parameters, n_choices=3, n_questions=600, n_workers=9)
 
 
 @pytest.fixture(scope="module")
@@ -39,9 +37,7 @@ def confusion(workers, classes, redundancy=30):
     order = Order(truth, np.ones(900, int), np.array(classes), workers.accuracies[0], redundancy)
     worker, choice = workers.answer(order, rng, rng)
     assert all(len(set(row)) == redundancy for row in worker.tolist())  # more than the pilot had
-    return np.array(
-        [np.bincount(choice[truth == c].ravel(), minlength=k) / (900 / k * redundancy) for c in range(k)]
-    )
+    return np.array([np.bincount(choice[truth == c].ravel(), minlength=k) / (900 / k * redundancy) for c in range(k)])
 
 
 def test_pilot_workers_err_as_the_pilots_did_in_any_order_of_classes(fit):
@@ -52,9 +48,7 @@ def test_pilot_workers_err_as_the_pilots_did_in_any_order_of_classes(fit):
 
 
 def test_pilot_workers_count_as_much_as_they_worked():
-    data = hb.simulate.from_model(
-        hb.OneCoin(), parameters={"ability": [0.95] * 3 + [0.4] * 17}, n_questions=300
-    )
+    data = hb.simulate.from_model(hb.OneCoin(), parameters={"ability": [0.95] * 3 + [0.4] * 17}, n_questions=300)
     codes = data.answers.codes
     busy = data.answers.subset((codes.worker < 3) | (codes.question < 10))
     workers = PilotWorkers(hb.fit(busy, hb.OneCoin(), method="map"))

@@ -41,9 +41,7 @@ def test_sentences_become_a_question_a_token_and_back():
     assert task.training_set(items, truth) == ([data[0][2], data[0][0]], [data[1][2], data[1][0]])
 
 
-@pytest.mark.parametrize(
-    "form", [np.array, list, sparse.coo_matrix, lambda x: pd.DataFrame(x, index=[2, 0, 1])]
-)
+@pytest.mark.parametrize("form", [np.array, list, sparse.coo_matrix, lambda x: pd.DataFrame(x, index=[2, 0, 1])])
 def test_items_are_taken_by_position_in_any_container(form):
     x, y = form([[1], [2], [3]]), pd.Series([False, True, True], index=[2, 1, 0])
     task = Task(x, y, x, y)

@@ -57,9 +57,7 @@ def test_an_impossible_assignment_is_refused(rng):
 
 
 def test_answers_follow_the_matrices(rng):
-    confusion = np.array(
-        [[[0.7, 0.3, 0], [0, 1, 0], [0.2, 0.3, 0.5]], [[0, 0, 1], [0.5, 0, 0.5], [0.1, 0.9, 0]]]
-    )
+    confusion = np.array([[[0.7, 0.3, 0], [0, 1, 0], [0.2, 0.3, 0.5]], [[0, 0, 1], [0.5, 0, 0.5], [0.1, 0.9, 0]]])
     truth, worker = rng.integers(3, size=30_000), np.tile([0, 1], (30_000, 1))
     counts = np.zeros_like(confusion)
     np.add.at(counts, (worker, truth[:, None], draw_answers(confusion, worker, truth, rng)), 1)
