@@ -132,4 +132,5 @@ class PilotWorkers:
         in_task = np.full(len(self._labels), -1)
         in_task[in_pilot] = np.arange(n_classes)
         wrong = (order.truth[:, None] + rng.integers(1, n_classes, choice.shape)) % n_classes
-        return worker, np.where(in_task[choice] < 0, wrong, in_task[choice])
+        # Copies keep their original's id, so that an aggregator learns busy workers as well as it would.
+        return copied[worker], np.where(in_task[choice] < 0, wrong, in_task[choice])

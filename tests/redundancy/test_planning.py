@@ -36,7 +36,8 @@ def confusion(workers, classes, redundancy=30):
     truth = np.arange(900) % k
     order = Order(truth, np.ones(900, int), np.array(classes), workers.accuracies[0], redundancy)
     worker, choice = workers.answer(order, rng, rng)
-    assert all(len(set(row)) == redundancy for row in worker.tolist())  # more than the pilot had
+    assert worker.shape == (900, redundancy)  # more answers an item than the pilot had workers
+    assert worker.max() < 20
     return np.array([np.bincount(choice[truth == c].ravel(), minlength=k) / (900 / k * redundancy) for c in range(k)])
 
 
