@@ -50,9 +50,7 @@ def write(path, kind, n_rows):
             return pa.array([f"{column[0]}{i}" for i in range(size)])
         return pa.array([rng.bytes(10).hex() for _ in range(size)])
 
-    table = pa.table(
-        {column: names(column, int(code.max()) + 1).take(code) for column, code in codes.items()}
-    )
+    table = pa.table({column: names(column, int(code.max()) + 1).take(code) for column, code in codes.items()})
     csv.write_csv(table, path, csv.WriteOptions(quoting_style="needed" if "quoted" in kind else "none"))
 
 

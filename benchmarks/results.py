@@ -26,9 +26,7 @@ def main(models):
     answers = hb.datasets.load("facts").answers
     for name in models or ["Crowd"]:
         fitted = partial(hb.fit, model=getattr(hb, name)(), progress=False)
-        fitted(
-            answers.select(questions=answers.questions[:50])
-        )  # so that compiling is not counted as fitting
+        fitted(answers.select(questions=answers.questions[:50]))  # so that compiling is not counted as fitting
         seconds, fit = timed(fitted, answers)
         print(f"{name}: the fit took {seconds:.1f} s of CPU")
         with tempfile.TemporaryDirectory() as folder:

@@ -1,9 +1,12 @@
 from . import checks as checks
 from . import datasets as datasets
 from . import plot as plot
+from . import questions as questions
 from . import redundancy as redundancy
 from . import simulate as simulate
+from . import workers as workers
 from .answers import Answers as Answers
+from .comparison import Comparison as Comparison
 from .comparison import compare as compare
 from .fitting import fit as fit
 from .hyper import HyperQuestions as HyperQuestions
@@ -11,6 +14,7 @@ from .inference.convergence import ConvergenceWarning as ConvergenceWarning
 from .io import read_answers as read_answers
 from .io import read_truth as read_truth
 from .models.crowd import Crowd as Crowd
+from .models.custom import Custom as Custom
 from .models.dare import DARE as DARE
 from .models.dawid_skene import DawidSkene as DawidSkene
 from .models.expertise import Expertise as Expertise
@@ -19,14 +23,10 @@ from .models.mace import MACE as MACE
 from .models.majority_vote import MajorityVote as MajorityVote
 from .models.one_coin import OneCoin as OneCoin
 from .models.pooled_dawid_skene import PooledDawidSkene as PooledDawidSkene
+from .prediction import predict as predict
 from .priors import Prior as Prior
 from .reporting import report as report
 from .result import Fit as Fit
 from .result import load as load
-from .comparison import Comparison as Comparison
 from .scoring import calibration as calibration
 from .scoring import score as score
-from .models.custom import Custom as Custom
-from . import questions as questions
-from . import workers as workers
-from .prediction import predict as predict

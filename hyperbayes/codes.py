@@ -116,7 +116,7 @@ class Codes:
         """(..., slots) -> (..., Q)."""
         return np.add.reduceat(by_slot, self.slot_start[:-1], axis=-1)
 
-    def question_max(self, by_slot: Floats) -> Floats:
+    def question_max(self, by_slot: np.ndarray) -> np.ndarray:
         """(..., slots) -> (..., Q)."""
         return np.maximum.reduceat(by_slot, self.slot_start[:-1], axis=-1)
 

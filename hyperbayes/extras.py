@@ -16,7 +16,6 @@ def require(module: str, *, extra: str) -> ModuleType:
         return import_module(module)
     except ModuleNotFoundError as error:
         raise ModuleNotFoundError(
-            f"This needs {error.name}, which is optional. "
-            f'In a clone of hyperbayes, run: pip install ".[{extra}]"',
+            f'This needs {error.name}, which is optional. In a clone of hyperbayes, run: pip install ".[{extra}]"',
             name=error.name,
         ) from error

@@ -41,9 +41,7 @@ def refuse_overwriting(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
     sources = [source for source in inputs if source.exists()]
     for output in outputs:
         if output.exists() and any(output.samefile(source) for source in sources):
-            raise ValueError(
-                f"Writing {output} would overwrite an input. Choose another folder for the output."
-            )
+            raise ValueError(f"Writing {output} would overwrite an input. Choose another folder for the output.")
 
 
 def as_spreadsheet_text(value: Any) -> Any:

@@ -73,17 +73,13 @@ def question_scores(fit: Fit, truth: Truth) -> pd.DataFrame:
     """
     if not isinstance(fit, Fit):
         raise ValueError(f"Pass what hb.fit returned, and then the truth; got {type(fit).__name__}.")
-    return parts_of_scores(
-        fit.answers, fit.estimate.probabilities, scorable_truth(fit.answers, fit.codes, truth)
-    )
+    return parts_of_scores(fit.answers, fit.estimate.probabilities, scorable_truth(fit.answers, fit.codes, truth))
 
 
 def scorable_truth(answers: Answers, codes: Codes, truth: Truth | None) -> Ints:
     """(Q,) each true choice, or -1 where it is unknown or `codes` holds it as gold."""
     if truth is None or len(truth) == 0:
-        raise ValueError(
-            "There is no truth to score against. Without one, hb.compare scores held-out answers."
-        )
+        raise ValueError("There is no truth to score against. Without one, hb.compare scores held-out answers.")
     true = np.where(is_gold(codes), -1, answers.encode_truth(truth, strict=False))
     if (true < 0).all():
         raise ValueError(
@@ -109,9 +105,7 @@ def parts_of_scores(answers: Answers, probabilities: Floats, true: Ints) -> pd.D
     bin_ = _bin(confidence, BINS)
     columns = {
         "accuracy": right,
-        "macro_f1": _macro_f1(winners.reshape(len(true), -1)[scored], true[scored])
-        if codes.shared
-        else right,
+        "macro_f1": _macro_f1(winners.reshape(len(true), -1)[scored], true[scored]) if codes.shared else right,
         "log_loss": -np.log(np.clip(p_true, SMALLEST_PROBABILITY, 1)) + 0.0,
         "brier": np.maximum(codes.question_sum(probabilities**2)[scored] - 2 * p_true + 1, 0),
         "confidence": confidence,
@@ -120,9 +114,7 @@ def parts_of_scores(answers: Answers, probabilities: Floats, true: Ints) -> pd.D
     return pd.DataFrame(columns, index=answers.questions[scored])
 
 
-def calibration_table(
-    parts: pd.DataFrame, bins: int, ci_prob: float | None, repeats: int = 1
-) -> pd.DataFrame:
+def calibration_table(parts: pd.DataFrame, bins: int, ci_prob: float | None, repeats: int = 1) -> pd.DataFrame:
     """`calibration` from `question_scores`, in which each question may stand `repeats` times."""
     if not isinstance(bins, Integral) or bins < 1:
         raise ValueError(f"bins must be a whole number from 1 up; got {bins!r}.")
@@ -132,9 +124,7 @@ def calibration_table(
     accuracy = table["accuracy"].to_numpy()
     low, high = betaincinv(n * accuracy + 0.5, n * (1 - accuracy) + 0.5, tails(ci_prob)[:, None])  # Jeffreys
     table.insert(0, "n_questions", n)
-    table.index = pd.IntervalIndex.from_arrays(
-        *np.round([table.index / bins, (table.index + 1) / bins], 4), name="bin"
-    )
+    table.index = pd.IntervalIndex.from_arrays(*np.round([table.index / bins, (table.index + 1) / bins], 4), name="bin")
     return table.assign(accuracy_lb=np.minimum(low, accuracy), accuracy_ub=np.maximum(high, accuracy))
 
 

@@ -17,7 +17,6 @@ from hyperbayes.datasets import Dataset
 from hyperbayes.models.base import GenerativeModel
 from hyperbayes.models.one_coin import OneCoin
 
-
 __all__ = ["few_experts", "from_model", "layout"]
 
 

@@ -36,9 +36,7 @@ class Way(NamedTuple):
 
 
 VOTE = [Way("MajorityVote", "map")]
-MODELLED = [
-    Way(name, method) for name in MODELS.values() if name != "MajorityVote" for method in ("mcmc", "map")
-]
+MODELLED = [Way(name, method) for name in MODELS.values() if name != "MajorityVote" for method in ("mcmc", "map")]
 HYPER = [Way("MajorityVote", "map", 2), Way("GLAD", "mcmc", 2), Way("DARE", "map", 2)]
 CONFUSION = [way for way in MODELLED if "DawidSkene" in way.model]
 ALL = VOTE + MODELLED + HYPER

@@ -52,9 +52,7 @@ def test_false_is_an_answer(fit_by):
 @over(ALL)
 def test_missing_values_are_no_answer(fit_by):
     labels = pd.Series(["x", pd.NA, "x", None, "y", np.nan], dtype=object)
-    answers = hb.Answers.from_long(
-        {"question": [1, 1, 1, 2, 2, 2], "worker": list("abccab"), "answer": labels}
-    )
+    answers = hb.Answers.from_long({"question": [1, 1, 1, 2, 2, 2], "worker": list("abccab"), "answer": labels})
     assert (answers.labels.tolist(), answers.set_aside) == (["x", "y"], {"blank": 3})
     assert fit_by(answers).labels.tolist() == ["x", "y"]
 
@@ -83,9 +81,7 @@ def test_na_from_r_is_no_answer_unless_it_is_a_choice(tmp_path):
 
 @over(ALL)
 def test_an_empty_row_and_column_get_nothing_invented(fit_by):
-    table = pd.DataFrame(
-        {"a": ["x", "y", None], "b": ["x", "y", None], "idle": None}, index=["p", "q", "void"]
-    )
+    table = pd.DataFrame({"a": ["x", "y", None], "b": ["x", "y", None], "idle": None}, index=["p", "q", "void"])
     answers = hb.Answers.from_wide(table)
     assert "1 question with no answers: 'void'" in repr(answers)
     assert "1 worker with no answers: 'idle'" in repr(answers)
@@ -185,9 +181,7 @@ def test_several_labels_in_one_answer_are_refused(spell):
 @over(ALL)
 def test_a_tie_is_a_tie_in_either_order(fit_by):
     forwards, backwards = (fit_by(long({"q1": dict(pairs)})) for pairs in (["ax", "by"], ["by", "ax"]))
-    assert forwards.probabilities.tolist() == pytest.approx(
-        [0.5, 0.5], abs=0.05 if fit_by.is_sampled else 1e-6
-    )
+    assert forwards.probabilities.tolist() == pytest.approx([0.5, 0.5], abs=0.05 if fit_by.is_sampled else 1e-6)
     assert forwards.questions.loc["q1", "tied"]
     assert forwards.labels.equals(backwards.labels)
 
@@ -213,9 +207,7 @@ def test_glad_far_in_its_tail():
 def test_dare_with_ability_equal_to_difficulty():
     draw = {"ability": np.array([0.7]), "difficulty": np.array([0.7]), "discrimination": np.array([3.0])}
     codes, first = said("x", choices=list("xyzw")).codes, np.array([0])
-    assert np.exp(hb.DARE().log_answer(NUMPY, draw, codes, first, first, first, first)) == pytest.approx(
-        0.625
-    )
+    assert np.exp(hb.DARE().log_answer(NUMPY, draw, codes, first, first, first, first)) == pytest.approx(0.625)
 
 
 def check_memory(fit_by, n_questions):
@@ -299,9 +291,7 @@ def test_scoring_with_a_class_that_is_never_true(fit_by):
 
 
 def test_krippendorffs_alpha():
-    assert hb.checks.agreement(said("xx", "xy", "yy")).loc["krippendorff_alpha", "value"] == pytest.approx(
-        4 / 9
-    )
+    assert hb.checks.agreement(said("xx", "xy", "yy")).loc["krippendorff_alpha", "value"] == pytest.approx(4 / 9)
     undefined = hb.checks.agreement(said("xx", "xx")).loc["krippendorff_alpha"]
     assert np.isnan(undefined["value"])
     assert "same label" in undefined["note"]

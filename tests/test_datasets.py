@@ -25,9 +25,7 @@ def served(tmp_path, monkeypatch):
             "path": f"with space/{name}",
             "sha256": hashlib.sha256(content).hexdigest(),
         }
-    with HTTPServer(
-        ("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path / "site")
-    ) as server:
+    with HTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path / "site")) as server:
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         monkeypatch.setattr(download, "HOST", f"http://127.0.0.1:{server.server_port}")
         monkeypatch.setattr(download, "_manifest", lambda: manifest)

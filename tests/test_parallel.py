@@ -43,9 +43,7 @@ def test_each_job_gets_its_own_result_and_a_failure_ends_no_other(executor):
         return shared["total"] // job[1]
 
     jobs = [(len, n) for n in (3, 0, 4, 6)]  # Dask would take such a tuple for a task
-    outcomes = {
-        o.job[1]: o for o in run_jobs(divide, jobs, shared={"total": 12}, executor=executor, progress=False)
-    }
+    outcomes = {o.job[1]: o for o in run_jobs(divide, jobs, shared={"total": 12}, executor=executor, progress=False)}
     assert {n: o.value for n, o in outcomes.items()} == {3: 4, 0: None, 4: 3, 6: 2}
     assert [o.error for o in outcomes.values() if o.error] == ["Unpicklable: nothing to divide by"]
     assert "in divide" in outcomes[0].traceback

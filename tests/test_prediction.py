@@ -36,9 +36,7 @@ def test_ties_gold_and_unknown_labels(fit):
 
 
 @pytest.mark.filterwarnings("ignore::hyperbayes.ConvergenceWarning")
-@pytest.mark.parametrize(
-    "model", [hb.GLAD(), hb.DawidSkene(), hb.PooledDawidSkene(), hb.Crowd()], ids=lambda m: m.name
-)
+@pytest.mark.parametrize("model", [hb.GLAD(), hb.DawidSkene(), hb.PooledDawidSkene(), hb.Crowd()], ids=lambda m: m.name)
 def test_one_new_question_matches_a_refit(model):
     old = hb.simulate.from_model(model, n_workers=6, n_questions=60, n_choices=3).answers
     new = pd.DataFrame(long(w1="A", w2="B", w3="C", stranger="B", another="C"))

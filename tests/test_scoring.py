@@ -93,9 +93,7 @@ def test_calibration_by_hand():
 def test_vote_shares_score_as_published(real_data):
     quizzes = map(hb.datasets.load, hb.datasets.QUIZZES)
     found = pd.DataFrame([hb.score(hb.fit(q.answers, hb.MajorityVote()), q.truth) for q in quizzes]).mean()
-    assert found[["accuracy", "log_loss", "confidence"]].tolist() == pytest.approx(
-        [0.607, 1.11, 0.41], abs=0.005
-    )
+    assert found[["accuracy", "log_loss", "confidence"]].tolist() == pytest.approx([0.607, 1.11, 0.41], abs=0.005)
 
 
 @pytest.mark.parametrize(

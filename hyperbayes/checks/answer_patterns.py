@@ -90,9 +90,7 @@ def _kind(codes: Codes, by: By | None) -> By:
     if by in ("worker", "label") and not codes.shared:
         raise ValueError(f"by={by!r} needs classes that all questions share. Use by='votes'.")
     if by == "worker" and not same_workers:
-        raise ValueError(
-            "by='worker' needs the same workers on every question. Use by='label' or by='votes'."
-        )
+        raise ValueError("by='worker' needs the same workers on every question. Use by='label' or by='votes'.")
     return by
 
 
@@ -117,10 +115,7 @@ class _Reader:
         else:
             part = self.place * codes.max_choices + choice if self.by == "worker" else choice
         if self.by == "top":
-            return (
-                np.maximum.reduceat(part, start) * len(self.random)
-                + codes.answers_per_question[self.answered]
-            )
+            return np.maximum.reduceat(part, start) * len(self.random) + codes.answers_per_question[self.answered]
         return np.add.reduceat(self.random[part], start)
 
     def name(self, choice: Ints, i: int) -> str:

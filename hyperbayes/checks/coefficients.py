@@ -54,9 +54,7 @@ def _why_undefined(codes: Codes) -> str:
     if not codes.n_answers:
         return "Undefined: no question has two answers."
     if not codes.shared:
-        return (
-            "Undefined: the choices differ by question, so label shares say nothing about chance agreement."
-        )
+        return "Undefined: the choices differ by question, so label shares say nothing about chance agreement."
     if (codes.choice == codes.choice[0]).all():
         return "Undefined: every answer is the same label, so chance alone would give full agreement."
     return ""

@@ -91,9 +91,7 @@ def pointwise(fit: Fit, rows: Ints) -> xr.DataArray:
     return _labelled(fit, values, rows, np.float64)
 
 
-def replicates(
-    model: GenerativeModel, codes: Codes, draws: Iterable[Draw], rng: np.random.Generator
-) -> Iterator[Ints]:
+def replicates(model: GenerativeModel, codes: Codes, draws: Iterable[Draw], rng: np.random.Generator) -> Iterator[Ints]:
     """(N,) new answers for each draw, to questions with new truths except where gold fixes them."""
     for draw in draws:
         yield model.simulate_answers(draw, codes, model.simulate_states(draw, codes, rng), rng)

@@ -109,9 +109,7 @@ def exactly(fit: Fit, n: int) -> Iterator[Draw]:
     return islice(cycle(fit.estimate.each_draw()), n)
 
 
-def beside(
-    observed: np.ndarray, replicated: np.ndarray, index: pd.Index, ci_prob: float | None
-) -> pd.DataFrame:
+def beside(observed: np.ndarray, replicated: np.ndarray, index: pd.Index, ci_prob: float | None) -> pd.DataFrame:
     """(n,) real values beside (draws, n) simulated ones. A tie counts half towards the p-value."""
     tied = np.isclose(replicated, observed, rtol=1e-9, atol=1e-12)
     columns = {

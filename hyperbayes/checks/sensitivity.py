@@ -78,9 +78,7 @@ def prior_sensitivity(
     def refit(other: Model, seed: int) -> Fit:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", ConvergenceWarning)  # the table says so
-            return fitting.fit(
-                fit.answers, other, hyper=fit.hyper, method=how, gold=gold, seed=seed, progress=progress
-            )
+            return fitting.fit(fit.answers, other, hyper=fit.hyper, method=how, gold=gold, seed=seed, progress=progress)
 
     base = fit if how == fit.method else refit(model, fit.seed)
     rows = {name: _changes(base, refit(other, fit.seed)) for name, other in alternatives.items()}
@@ -92,9 +90,7 @@ def _rescaled(model: Model, each: bool) -> dict[str, Model]:
     priors = {f.name: getattr(model, f.name) for f in fields(model)}
     names = [name for name, prior in priors.items() if _reweighted(prior, 2) is not None]
     if not names:
-        raise ValueError(
-            f"{model.name} has no prior that can be rescaled. Give alternatives, as models by name."
-        )
+        raise ValueError(f"{model.name} has no prior that can be rescaled. Give alternatives, as models by name.")
     groups = {f"{name} ": [name] for name in names} if each else {"": names}
     return {
         f"{prefix}{word}": replace(model, **{name: _reweighted(priors[name], weight) for name in group})

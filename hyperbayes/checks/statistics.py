@@ -40,9 +40,7 @@ class Statistics:
         rates = {
             "pair_agreement": _rates(np.bincount(self._pair, same), self._per_pair),
             "margin": (self._lead(votes) / self._n)[self._n > 1],
-            "worker_agreement": _rates(
-                np.bincount(codes.worker, agreeing, codes.n_workers), self._per_worker
-            ),
+            "worker_agreement": _rates(np.bincount(codes.worker, agreeing, codes.n_workers), self._per_worker),
         }
         rates = {name: values for name, values in rates.items() if len(values)}
         numbers: dict[str, float] = {}

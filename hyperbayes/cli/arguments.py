@@ -47,9 +47,7 @@ def _columns(text: str) -> slice | list[str]:
 def _number_or(word: str, meaning: Any, least: int) -> Callable[[str], Any]:
     def parse(text: str) -> Any:
         if text != word and not (text.isdecimal() and int(text) >= least):
-            raise argparse.ArgumentTypeError(
-                f"expected a whole number from {least} up or {word}, not {text!r}"
-            )
+            raise argparse.ArgumentTypeError(f"expected a whole number from {least} up or {word}, not {text!r}")
         return meaning if text == word else int(text)
 
     return parse
@@ -109,9 +107,7 @@ class _Version(argparse.Action):
 
 def make_parser() -> argparse.ArgumentParser:
     style: dict[str, Any] = {"epilog": EXAMPLES, "formatter_class": argparse.RawDescriptionHelpFormatter}
-    parser = _Parser(
-        prog="hyperbayes", description="Find the true answers behind a crowd's answers.", **style
-    )
+    parser = _Parser(prog="hyperbayes", description="Find the true answers behind a crowd's answers.", **style)
     parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
     commands = parser.add_subparsers(title="commands", dest="command", metavar="COMMAND", required=True)
 
@@ -146,14 +142,10 @@ def make_parser() -> argparse.ArgumentParser:
         metavar="N|all",
         help="rounds of hyper questions (default: 100)",
     )
-    model.add_argument(
-        "--gold", type=Path, metavar="FILE", help="true answers to hold fixed, beside any in the export"
-    )
+    model.add_argument("--gold", type=Path, metavar="FILE", help="true answers to hold fixed, beside any in the export")
     model.add_argument("--no-gold", action="store_true", help="ignore gold that came with the answers")
     model.add_argument("--seed", type=int, default=0, help="default: 0")
-    model.add_argument(
-        "--ci-prob", type=float, metavar="P", help="the probability of intervals (default: 0.89)"
-    )
+    model.add_argument("--ci-prob", type=float, metavar="P", help="the probability of intervals (default: 0.89)")
     for reader in (fit, show):
         reader.add_argument(
             "files", nargs="+", type=Path, metavar="FILE", help="CSV, TSV, Excel, Parquet, JSON or JSON Lines"

@@ -31,13 +31,9 @@ class Predicted(NamedTuple):
 
 def deal(codes: Codes, folds: int, seed: int) -> Ints:
     """(N,) each answer's fold. A question's workers are spread evenly; a worker's repeats stay together."""
-    pairs, pair = np.unique(
-        codes.question.astype(np.int64) * codes.n_workers + codes.worker, return_inverse=True
-    )
+    pairs, pair = np.unique(codes.question.astype(np.int64) * codes.n_workers + codes.worker, return_inverse=True)
     if len(pairs) < folds:
-        raise ValueError(
-            f"folds={folds} is more than the {len(pairs)} answers. Use fewer, or folds=0 for none."
-        )
+        raise ValueError(f"folds={folds} is more than the {len(pairs)} answers. Use fewer, or folds=0 for none.")
     rng = np.random.default_rng([seed, folds])
     fold = np.empty(len(pairs), dtype=np.int64)
     fold[np.lexsort((rng.random(len(pairs)), pairs // codes.n_workers))] = np.arange(len(pairs)) % folds
@@ -89,9 +85,7 @@ def by_question(codes: Codes, fold: Ints, predicted: list[Predicted]) -> pd.Data
     """
     truths = np.array([p.probabilities for p in predicted], dtype=float)
     if codes.shared:
-        by_truth = _by_confusion(
-            codes, truths.reshape(len(truths), codes.n_questions, -1)[fold, codes.question]
-        )
+        by_truth = _by_confusion(codes, truths.reshape(len(truths), codes.n_questions, -1)[fold, codes.question])
     else:
         by_truth = truths[fold, codes.slot]
     by_model = np.empty(codes.n_answers)
@@ -104,8 +98,7 @@ def by_question(codes: Codes, fold: Ints, predicted: list[Predicted]) -> pd.Data
     scale = answered.sum() / codes.n_answers
     return pd.DataFrame(
         {
-            name: log_p.mean()
-            + scale * np.add.reduceat(log_p - log_p.mean(), codes.answer_start[:-1][answered])
+            name: log_p.mean() + scale * np.add.reduceat(log_p - log_p.mean(), codes.answer_start[:-1][answered])
             for name, log_p in by_answer.items()
         }
     )

@@ -69,9 +69,7 @@ class Comparison:
             if run.fitted is None:
                 rows.append({"converged": False, "error": run.error})
             else:
-                rows.append(
-                    row | {key: getattr(run.fitted, key) for key in ("seconds", "converged", "inference")}
-                )
+                rows.append(row | {key: getattr(run.fitted, key) for key in ("seconds", "converged", "inference")})
         levels = [_index(self.answers, "data"), _index(self.methods, "method"), _index(self.seeds, "seed")]
         codes = np.indices([len(level) for level in levels]).reshape(3, -1)
         index = pd.MultiIndex(levels, codes, names=[level.name for level in levels])
@@ -158,21 +156,15 @@ class Comparison:
             raise ValueError("over='data' needs several data sets. Use over='questions'.")
         scored = self.table[metric].notna()
         if not scored[baseline]:
-            raise ValueError(
-                f"{baseline!r} has no {metric}. Take one of {few(scored.index[scored])} as the baseline."
-            )
+            raise ValueError(f"{baseline!r} has no {metric}. Take one of {few(scored.index[scored])} as the baseline.")
 
         others = [method for method in self.methods if method != baseline and scored[method]]
         ci_prob = self.ci_prob if ci_prob is None else ci_prob
         rows = [
-            paired(
-                [self._parts(d, m, metric) - self._parts(d, baseline, metric) for d in names], over, ci_prob
-            )
+            paired([self._parts(d, m, metric) - self._parts(d, baseline, metric) for d in names], over, ci_prob)
             for m in others
         ]
-        return pd.DataFrame(rows, _index(others, "method")).rename_axis(
-            columns=f"{metric} against {baseline}"
-        )
+        return pd.DataFrame(rows, _index(others, "method")).rename_axis(columns=f"{metric} against {baseline}")
 
     def calibration(self, *, bins: int = BINS, ci_prob: float | None = None) -> pd.DataFrame:
         """`hb.calibration` by (method, bin), pooling data sets. A question counts once over all seeds."""
@@ -181,9 +173,7 @@ class Comparison:
         tables = {}
         for method in self.table.index[self.table["accuracy"].notna()]:
             parts = [run.against_truth for key, run in self._runs.items() if key[1] == method]
-            tables[method] = calibration_table(
-                pd.concat(parts, ignore_index=True), bins, ci_prob, len(self.seeds)
-            )
+            tables[method] = calibration_table(pd.concat(parts, ignore_index=True), bins, ci_prob, len(self.seeds))
         return pd.concat(tables, names=["method"])
 
     def disagreements(self, data: Hashable | None = None) -> pd.DataFrame:
@@ -198,10 +188,7 @@ class Comparison:
         codes, probabilities = answers.codes, self._probabilities(data)
         top_for_all = np.all([codes.winners(p) > 0 for p in probabilities.values()], axis=0)
         differ = (codes.question_sum(top_for_all.astype(float)) == 0) & (codes.answers_per_question > 0)
-        best = {
-            method: (codes.slot_start[:-1] + codes.best_choice(p))[differ]
-            for method, p in probabilities.items()
-        }
+        best = {method: (codes.slot_start[:-1] + codes.best_choice(p))[differ] for method, p in probabilities.items()}
         labels = {method: answers.labels.take(answers.slot_label[slot]) for method, slot in best.items()}
         table = pd.DataFrame(labels, index=answers.questions[differ])
         gap = codes.question_max(np.ptp(list(probabilities.values()), axis=0))[differ]
@@ -216,9 +203,7 @@ class Comparison:
             codes, probabilities = answers.codes, self._probabilities(data)
             answered = codes.answers_per_question > 0
             missing = np.full(codes.n_slots, np.nan)
-            winners = [
-                codes.winners(probabilities[m]) if m in probabilities else missing for m in self.methods
-            ]
+            winners = [codes.winners(probabilities[m]) if m in probabilities else missing for m in self.methods]
             tops = np.array(winners)[:, answered[codes.slot_question]]
             tables.append([np.minimum(top, tops).sum(axis=1) / answered.sum() for top in tops])
         return pd.DataFrame(np.mean(tables, axis=0), index, index.rename(None))

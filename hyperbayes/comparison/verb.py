@@ -83,9 +83,7 @@ def compare(
     if folds is None:
         folds = _FOLDS if any(problem.true is None for problem in problems.values()) else 0
     if not isinstance(folds, Integral) or not (folds == 0 or int(folds) > 1):
-        raise ValueError(
-            f"folds must be a whole number from 2 up, or 0 to hold no answers out; got {folds!r}."
-        )
+        raise ValueError(f"folds must be a whole number from 2 up, or 0 to hold no answers out; got {folds!r}.")
     blind = {name: replace(problem, true=None) for name, problem in problems.items()}
     plan = Plan(blind, options, folds, keep_fits)
     _check(plan)
@@ -96,20 +94,14 @@ def compare(
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
         outcomes = run_jobs(run, jobs, shared=plan, executor=executor, progress=progress, description="Fits")
         done = {outcome.job: outcome for outcome in outcomes}
-    runs = {
-        key: _scored(problems[key[0]], [done[Job(*key, f)] for f in (None, *range(folds))]) for key in keys
-    }
+    runs = {key: _scored(problems[key[0]], [done[Job(*key, f)] for f in (None, *range(folds))]) for key in keys}
     _report(runs)
     return Comparison({name: problem.answers for name, problem in problems.items()}, runs, ci_prob)
 
 
 def _seeds(seed: Any) -> list[int]:
     seeds = list(seed) if pd.api.types.is_list_like(seed) else [seed]
-    if not (
-        seeds
-        and all(isinstance(s, Integral) and int(s) >= 0 for s in seeds)
-        and len(set(seeds)) == len(seeds)
-    ):
+    if not (seeds and all(isinstance(s, Integral) and int(s) >= 0 for s in seeds) and len(set(seeds)) == len(seeds)):
         raise ValueError(
             f"seed must be a whole number from 0 up, or several distinct ones like range(10); got {seed!r}."
         )

@@ -27,9 +27,7 @@ class Dataset:
 
     def __repr__(self) -> str:
         known = "no truth" if self.truth is None else f"truth for {len(self.truth):,} questions"
-        return "\n".join(
-            filter(None, [f"Dataset {self.name!r}, with {known}", repr(self.answers), self.citation])
-        )
+        return "\n".join(filter(None, [f"Dataset {self.name!r}, with {known}", repr(self.answers), self.citation]))
 
 
 _QUIZ_CREDIT = (

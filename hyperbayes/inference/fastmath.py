@@ -9,11 +9,12 @@ import math
 from typing import Any
 
 import numpy as np
-from numba import types
-from numba.extending import intrinsic
+from numba import extending, types
 from scipy.special import erfcx
 
 from hyperbayes.inference.jit import inline
+
+intrinsic: Any = extending.intrinsic  # its stubs count the typing context as an argument
 
 _LN2 = math.log(2)
 _EXP_SERIES = tuple(1 / math.factorial(n) for n in range(10, -1, -1))
@@ -25,7 +26,7 @@ _TAIL_SCALE = 4.0
 def _tail_series() -> tuple[float, ...]:
     """Φ(-x) exp(x²/2) / t is smooth in t = 1 / (1 + x / scale) over all x >= 0: interpolate it in 2t - 1."""
 
-    def smooth(s: np.ndarray) -> np.ndarray:
+    def smooth(s: Any) -> Any:
         t = (s + 1) / 2
         return erfcx(_TAIL_SCALE * (1 / t - 1) / math.sqrt(2)) / 2 / t
 

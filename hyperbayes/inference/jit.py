@@ -11,27 +11,31 @@ from pathlib import Path
 from typing import Any
 
 import numba
-from numba.core import config, event
+from numba.core import event
 from platformdirs import user_cache_path
+
+Kernel = Callable[..., Any]
+"""Numba types a kernel's arguments itself, and takes NumPy's scalars for Python's."""
 
 _HERE = Path(__file__).parent
 # Everything but "nnan" and "ninf": kernels rely on -inf, and on NaN to reject a diverged move.
 _FAST = {"contract", "reassoc", "arcp", "nsz", "afn"}
 
 
-def kernel[F: Callable[..., Any]](function: F) -> F:
+def kernel(function: Kernel) -> Kernel:
     """Compile `function` with Numba at its first call."""
     return _compiled(function)
 
 
-def lean_kernel[F: Callable[..., Any]](function: F) -> F:
+def lean_kernel(function: Kernel) -> Kernel:
     """A kernel that allocates nothing and returns no array, so that taking a view costs no reference count."""
     return _compiled(function, _nrt=False)
 
 
-def _compiled[F: Callable[..., Any]](function: F, **options: Any) -> F:
+def _compiled(function: Kernel, **options: Any) -> Kernel:
     # Numba notices an edit to a kernel's own file, but not to a kernel that it calls. So the cache folder is
     # named after the sources that it may call. Being the user's folder, it also serves read-only installs.
+    config: Any = numba.config
     users_own = config.CACHE_DIR
     root = Path(users_own) if users_own else user_cache_path("hyperbayes")
     config.CACHE_DIR = str(root / _fingerprint(Path(inspect.getfile(function)).parent))
@@ -41,9 +45,10 @@ def _compiled[F: Callable[..., Any]](function: F, **options: Any) -> F:
         config.CACHE_DIR = users_own
 
 
-def inline[F: Callable[..., Any]](function: F) -> F:
+def inline(function: Kernel) -> Kernel:
     """A scalar helper that LLVM folds into its callers, so that their loops still vectorise."""
-    return numba.njit(forceinline=True, no_cpython_wrapper=True, fastmath=_FAST, error_model="numpy")(function)
+    options: dict[str, Any] = {"forceinline": True, "no_cpython_wrapper": True}
+    return numba.njit(fastmath=_FAST, error_model="numpy", **options)(function)
 
 
 @cache

@@ -120,9 +120,10 @@ class _Run:
         known = [worker for focus in self.focuses for worker in focus]
         if set(slow[:1]) <= set(known):
             return False
-        self.focuses.append(slow)
         workers = np.array(list(dict.fromkeys([slow[0], *known, *slow])))
-        return self._adopt(map(methodcaller("focused", workers), self.chains))
+        if adopted := self._adopt(map(methodcaller("focused", workers), self.chains)):
+            self.focuses.append(slow)
+        return adopted
 
     def _adopt(self, stronger: Iterable[Chain | None]) -> bool:
         if chains := [chain for chain in stronger if chain]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -30,7 +31,7 @@ class Trace:
         self.thin = self.stride = 1
         self.n_draws = self.iterations = 0
         self._pieces: dict[str, list[Floats]] = {name: [] for name in sizes}
-        self._sums: dict[str, Floats] = {}
+        self._sums: dict[str, Any] = {}
         self._probability_sum: Floats = np.zeros(())
         self._summed = 0
 

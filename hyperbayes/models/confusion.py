@@ -79,9 +79,7 @@ def expected_accuracy(prevalence: Floats, confusion: Floats, free: Floats, gold:
     """(..., W) each worker's diagonal, weighted by gold where there is any and by prevalence elsewhere."""
     right = np.diagonal(confusion, axis1=-2, axis2=-1)
     accuracy = (right @ prevalence[..., None])[..., 0] * free.astype(right.dtype)
-    return (
-        accuracy if gold is None else accuracy + np.einsum("...wk,wk->...w", right, gold.astype(right.dtype))
-    )
+    return accuracy if gold is None else accuracy + np.einsum("...wk,wk->...w", right, gold.astype(right.dtype))
 
 
 def dirichlet_prior(given: Any, name: str) -> Prior:
@@ -95,9 +93,7 @@ def dirichlet_prior(given: Any, name: str) -> Prior:
         )
     prior = Prior.of(given, name, "simplex")
     if (largest := np.max(prior.parameters["a"])) > MAX_CONCENTRATION:
-        raise ValueError(
-            f"The concentrations of {name} must be at most 1e9; got {largest:g}. Scale them down."
-        )
+        raise ValueError(f"The concentrations of {name} must be at most 1e9; got {largest:g}. Scale them down.")
     return prior
 
 
@@ -125,9 +121,7 @@ def declare_dirichlet(name: str, a: Any, dims: tuple[str, ...]) -> Any:
 
 def draw_dirichlet(a: Floats, shape: tuple[int, ...], rng: np.random.Generator) -> Floats:
     """Rows along the last axis of `shape`. Drawn in logs, so that tiny concentrations give no 0 / 0."""
-    log_gamma = np.log(rng.standard_gamma(a + 1, shape)) - rng.standard_exponential(shape) / np.maximum(
-        a, 1e-300
-    )
+    log_gamma = np.log(rng.standard_gamma(a + 1, shape)) - rng.standard_exponential(shape) / np.maximum(a, 1e-300)
     rows = np.exp(log_gamma - log_gamma.max(axis=-1, keepdims=True))
     return rows / rows.sum(axis=-1, keepdims=True)
 

@@ -23,9 +23,7 @@ def covariate_tables(given: Any) -> tuple[pd.DataFrame, ...]:
     tables = []
     for table in given if isinstance(given, list | tuple) else [given]:
         if not isinstance(table, pd.DataFrame | pd.Series):
-            raise ValueError(
-                f"covariates must be a pandas table or a list of them; got {type(table).__name__}."
-            )
+            raise ValueError(f"covariates must be a pandas table or a list of them; got {type(table).__name__}.")
         table = pd.DataFrame(table)
         table = table.reset_index([n for n in table.index.names if n in IDS and n not in table.columns])
         if not (keys := [name for name in IDS if name in table.columns]):

@@ -39,9 +39,7 @@ class DiagonalPrior:
     def __post_init__(self) -> None:
         for name, mass in vars(self).items():
             if not (isinstance(mass, Real) and 0 < float(mass) <= MAX_CONCENTRATION):
-                raise ValueError(
-                    f"{name} must be above zero and at most 1e9; got {mass!r}. A vanishing prior is 1e-9."
-                )
+                raise ValueError(f"{name} must be above zero and at most 1e9; got {mass!r}. A vanishing prior is 1e-9.")
 
     def matrix(self, n_classes: int) -> Floats:
         """(K, K) the concentrations."""
@@ -122,8 +120,6 @@ class DawidSkene(ConfusionModel):
 def _row_prior(given: Any) -> Prior | DiagonalPrior:
     if isinstance(given, Mapping):
         if unknown := set(given) - {"diagonal", "off_diagonal"}:
-            raise ValueError(
-                f"confusion takes the keys 'diagonal' and 'off_diagonal'; got {sorted(unknown)}."
-            )
+            raise ValueError(f"confusion takes the keys 'diagonal' and 'off_diagonal'; got {sorted(unknown)}.")
         return DiagonalPrior(**given)
     return given if isinstance(given, DiagonalPrior) else dirichlet_prior(given, "confusion")

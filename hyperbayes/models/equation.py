@@ -211,13 +211,9 @@ class Equation:
         if result.shape != (n, k, k)[: result.ndim]:
             raise ValueError(f"The model's function gave the shape {result.shape} for {n} answers. {_RETURN}")
         if (outside := ~((result >= -1e-6) & (result <= 1 + 1e-6))).any():
-            raise ValueError(
-                f"The model's function gave the probabilities {few(result[outside], 3)}. {_RETURN}"
-            )
+            raise ValueError(f"The model's function gave the probabilities {few(result[outside], 3)}. {_RETURN}")
         if result.ndim == 3 and not np.allclose(result.sum(axis=2), 1, atol=1e-4):
-            raise ValueError(
-                f"The model's matrices do not sum to 1 over their last axis, the choice. {_RETURN}"
-            )
+            raise ValueError(f"The model's matrices do not sum to 1 over their last axis, the choice. {_RETURN}")
 
     def _try_out(self, draw: Draw) -> None:
         """Checks and comparisons evaluate subsets, so an answer's value cannot depend on other rows."""
@@ -236,6 +232,4 @@ class Equation:
 
 
 def _function(inputs: list[Any], outputs: list[Any]) -> Any:
-    return pytensor.function(
-        inputs, outputs, mode=_UNCOMPILED, on_unused_input="ignore", allow_input_downcast=True
-    )
+    return pytensor.function(inputs, outputs, mode=_UNCOMPILED, on_unused_input="ignore", allow_input_downcast=True)

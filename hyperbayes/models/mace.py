@@ -69,9 +69,7 @@ class MACE(GenerativeModel):
         super().check(codes)
         k, sizes = codes.max_choices, len(np.unique(codes.n_listed))
         cells = min(codes.n_answers, codes.n_workers * sizes * k)
-        refuse_too_large(
-            self, codes, k * max(codes.n_workers, cells, 0 if codes.shared else codes.n_questions)
-        )
+        refuse_too_large(self, codes, k * max(codes.n_workers, cells, 0 if codes.shared else codes.n_questions))
         self.guess_counts(k)
 
     def guess_counts(self, n_choices: int) -> Floats:

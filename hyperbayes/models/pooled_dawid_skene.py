@@ -92,14 +92,10 @@ class PooledDawidSkene(ConfusionModel):
         for name in ("prevalence", "subtype_share"):
             object.__setattr__(self, name, dirichlet_prior(getattr(self, name), name))
         if np.ptp(self.subtype_share.parameters["a"]):
-            raise ValueError(
-                f"subtype_share needs one concentration for all subtypes; got {self.subtype_share}."
-            )
+            raise ValueError(f"subtype_share needs one concentration for all subtypes; got {self.subtype_share}.")
         for name in SCALARS:
             if not getattr(self, name).is_scalar:
-                raise ValueError(
-                    f"{name} is one number, so its prior's parameters must be single numbers too."
-                )
+                raise ValueError(f"{name} is one number, so its prior's parameters must be single numbers too.")
 
     @property
     def states_per_choice(self) -> int:
@@ -211,7 +207,5 @@ class PooledDawidSkene(ConfusionModel):
             **values,
             "subtype_share": np.take_along_axis(values["subtype_share"], order, -1),
             "population": np.take_along_axis(values["population"], order[..., None], -2),
-            "subtype_confusion": np.take_along_axis(
-                values["subtype_confusion"], order[..., None, :, :, None], -2
-            ),
+            "subtype_confusion": np.take_along_axis(values["subtype_confusion"], order[..., None, :, :, None], -2),
         }

@@ -66,8 +66,6 @@ def _counted(fit: Fit) -> Floats:
     """(K, K), with NaN in the row of a class that no answered question has."""
     codes, truths = fit.codes, fit.estimate.probabilities
     truths = codes.winners(truths) if fit.method == "vote" else truths
-    counts = truths.reshape(codes.n_questions, -1).T @ codes.votes.reshape(codes.n_questions, -1).astype(
-        float
-    )
+    counts = truths.reshape(codes.n_questions, -1).T @ codes.votes.reshape(codes.n_questions, -1).astype(float)
     with np.errstate(invalid="ignore"):
         return counts / counts.sum(axis=1, keepdims=True)

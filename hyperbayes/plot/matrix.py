@@ -46,9 +46,7 @@ def answers(fit: Fit, *, truth: pd.Series | Mapping[Any, Any] | None = None, ax:
     rows, row = _ranks(fit.estimate.means["accuracy"], codes.answers_per_worker)
     columns, column = _ranks(share, codes.answers_per_question)
     n_rows, n_columns = _cells(len(rows), len(columns), codes.n_answers)
-    cell = row[codes.worker] * n_rows // len(rows) * n_columns + column[codes.question] * n_columns // len(
-        columns
-    )
+    cell = row[codes.worker] * n_rows // len(rows) * n_columns + column[codes.question] * n_columns // len(columns)
     with np.errstate(invalid="ignore"):
         picture = np.bincount(cell, agrees, n_rows * n_columns) / np.bincount(cell, None, n_rows * n_columns)
 

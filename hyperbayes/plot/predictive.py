@@ -65,8 +65,7 @@ def standardised(result: Any) -> pd.DataFrame:
 def _overview(result: Any, ax: Axes | None) -> Axes:
     table, scaled = result.table, standardised(result)
     scaled.index = [
-        f"{name.replace('_', ' ')}: {row.observed:.3f} against {row.expected:.3f}"
-        for name, row in table.iterrows()
+        f"{name.replace('_', ' ')}: {row.observed:.3f} against {row.expected:.3f}" for name, row in table.iterrows()
     ]
     ax = style.axes(ax, 8, 1.4 + 0.3 * max(len(table), 3))
     forest(ax, scaled, "expected", "simulated", width=60)

@@ -17,8 +17,6 @@ from hyperbayes.plot.ranking import forest
 from hyperbayes.posterior import checked
 from hyperbayes.result import Fit
 
-_LOWER_IS_BETTER = ("log_loss", "brier", "calibration_error", "seconds")
-
 
 def calibration(
     fits: Any,
@@ -60,16 +58,11 @@ def calibration(
 def _calibration_tables(fits: Any, truth: Any, bins: int, ci_prob: float | None) -> dict[Any, pd.DataFrame]:
     if hasattr(fits, "differences"):
         if truth is not None:
-            raise ValueError(
-                "A comparison has its own truth. Pass truth= to hb.compare, and leave it out here."
-            )
+            raise ValueError("A comparison has its own truth. Pass truth= to hb.compare, and leave it out here.")
         table = fits.calibration(bins=bins, ci_prob=ci_prob)
         return dict(list(table.groupby(level=0, sort=False)))
     named = fits if isinstance(fits, Mapping) and fits else {"": fits}
-    return {
-        name: scoring.calibration(checked(fit), truth, bins=bins, ci_prob=ci_prob)
-        for name, fit in named.items()
-    }
+    return {name: scoring.calibration(checked(fit), truth, bins=bins, ci_prob=ci_prob) for name, fit in named.items()}
 
 
 def comparison(
@@ -109,6 +102,6 @@ def comparison(
         ax.text(0.01, place, "no score", transform=ax.get_yaxis_transform(), va="center", color=style.GREY)
     if baseline is not None:
         ax.axvline(0, color=style.GREY, linestyle="--", linewidth=1)
-    label += f" ({'lower' if metric in _LOWER_IS_BETTER else 'higher'} is better)"
+    label += f" ({'lower' if metric in scoring.LOWER_IS_BETTER else 'higher'} is better)"
     ax.set_xlabel(label, **text.literal([label]))
     return ax

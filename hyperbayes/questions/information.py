@@ -48,9 +48,7 @@ def ask_again(fit: Fit, n: int = 20, *, workers: Any = None) -> pd.DataFrame:
     best = codes.best_choice(probabilities)[questions]
     answered = codes.answers_per_question[questions]
     columns = {
-        "label": pd.Series(labels_of(fit, questions, best)).array
-        if answered.all()
-        else fit.labels.array[questions],
+        "label": pd.Series(labels_of(fit, questions, best)).array if answered.all() else fit.labels.array[questions],
         "probability": probabilities[codes.slot_start[questions] + best],
         "n_answers": answered,
         "entropy": entropy[questions],

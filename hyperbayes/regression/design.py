@@ -36,9 +36,7 @@ def aligned(fit: Fit, dim: str, covariates: Any) -> pd.DataFrame:
     if (found < 0).all():
         raise ValueError(f"The covariates are for {few(table.index)}, and the fit's {dim}s are {few(ids)}.")
     if (repeated := pd.Index(found).duplicated() & (found >= 0)).any():
-        raise ValueError(
-            f"The covariates have several rows for {few(table.index[repeated].unique())}. Keep one."
-        )
+        raise ValueError(f"The covariates have several rows for {few(table.index[repeated].unique())}. Keep one.")
     answered = getattr(fit.codes, f"answers_per_{dim}") > 0
     return table.set_axis(found)[(found >= 0) & answered[found]].sort_index()
 
@@ -59,18 +57,14 @@ def design_matrix(table: pd.DataFrame, formula: str | None) -> Any:
         ) from error
     x = design.to_numpy(dtype=float)
     if (infinite := ~np.isfinite(x).all(axis=0)).any():
-        raise ValueError(
-            f"The terms {few(design.columns[infinite])} have infinite values. Blank or correct them."
-        )
+        raise ValueError(f"The terms {few(design.columns[infinite])} have infinite values. Blank or correct them.")
     if not 0 < x.shape[1] < min(len(x), MAX_TERMS + 1):
         raise ValueError(
             f"There are {x.shape[1]} terms for {len(x)} complete rows. "
             f"Use fewer terms than rows, and from 1 to {MAX_TERMS}."
         )
     if (redundant := np.abs(np.diag(np.linalg.qr(x, "r"))) <= 1e-9 * np.linalg.norm(x, axis=0)).any():
-        raise ValueError(
-            f"The terms {few(design.columns[redundant])} follow from the others. Leave them out."
-        )
+        raise ValueError(f"The terms {few(design.columns[redundant])} follow from the others. Leave them out.")
     return design
 
 
@@ -107,9 +101,7 @@ def contrast_weights(design: Any, table: pd.DataFrame, contrasts: Contrasts) -> 
     weights: dict[str, Floats] = {}
     for column in [contrasts] if isinstance(contrasts, str) else contrasts or ():
         if len(known := levels(column)) > MAX_LEVELS:
-            raise ValueError(
-                f"{column} has {len(known)} values, too many to compare in pairs. Name two settings."
-            )
+            raise ValueError(f"{column} has {len(known)} values, too many to compare in pairs. Name two settings.")
         rows = {level: mean_row({column: level}) for level in known}
         weights |= {f"{column}: {b} - {a}": rows[b] - rows[a] for a, b in combinations(known, 2)}
     return weights

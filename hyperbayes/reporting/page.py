@@ -39,9 +39,7 @@ def report(fit: Fit, path: FilePath, *, truth: Truth | None = None, title: str |
     True
     """
     fit = checked(fit)
-    template, script = (
-        files(__package__).joinpath(name).read_text("utf-8") for name in ("page.html", "tables.js")
-    )
+    template, script = (files(__package__).joinpath(name).read_text("utf-8") for name in ("page.html", "tables.js"))
     environment = jinja2.Environment(
         autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )

@@ -47,9 +47,7 @@ def table(frame: pd.DataFrame, caption: str, whole: str = "") -> Table:
     """The first rows as text. The columns X, X_lb and X_ub become X and its interval."""
     shown = frame.iloc[:MOST_ROWS]
     index = shown.index
-    columns = [
-        Column(str(name or ""), _as_given(index.get_level_values(i))) for i, name in enumerate(index.names)
-    ]
+    columns = [Column(str(name or ""), _as_given(index.get_level_values(i))) for i, name in enumerate(index.names)]
     for name, values in shown.items():
         heading = str(name).replace("n_", "", str(name).startswith("n_")).replace("_", " ")
         if str(name).endswith("_lb"):
@@ -75,9 +73,7 @@ def _as_given(values: Any) -> list[str]:
 
 def _numbers(values: pd.Series) -> list[str]:
     form = "{:,.0f}" if values.dtype.kind in "iu" else "{:z,.3f}"
-    return [
-        "" if np.isnan(value) else form.format(value) for value in values.to_numpy(float, na_value=np.nan)
-    ]
+    return ["" if np.isnan(value) else form.format(value) for value in values.to_numpy(float, na_value=np.nan)]
 
 
 def picture(caption: str, size: tuple[float, float], draw: Callable[[Axes], Any]) -> Picture:
@@ -87,7 +83,5 @@ def picture(caption: str, size: tuple[float, float], draw: Callable[[Axes], Any]
         warnings.filterwarnings("ignore", "Glyph .* missing from font")
         figure, svg = Figure(figsize=size, layout="constrained"), io.BytesIO()
         draw(figure.add_subplot())
-        figure.savefig(
-            svg, format="svg", dpi=150, metadata=dict.fromkeys(("Date", "Creator", "Format", "Type"))
-        )
+        figure.savefig(svg, format="svg", dpi=150, metadata=dict.fromkeys(("Date", "Creator", "Format", "Type")))
     return Picture(caption, f"data:image/svg+xml;base64,{base64.b64encode(svg.getvalue()).decode()}")

@@ -39,9 +39,7 @@ def _summary(fit: Fit) -> Section:
 
 def _scores(fit: Fit, truth: scoring.Truth) -> Section:
     scores = scoring.score(fit, truth)
-    caption = (
-        "How often labels were right, by how sure they were. Points below the diagonal are overconfident."
-    )
+    caption = "How often labels were right, by how sure they were. Points below the diagonal are overconfident."
     return Section(
         "Against the truth",
         f"Scored on {scores['n_questions']:,.0f} questions, none of which the fit had as gold.",
@@ -78,9 +76,7 @@ def _flags(fit: Fit) -> Section:
     except ValueError as reason:  # too many workers to compare
         return Section("Flags", f"Workers were not screened. {reason}")
     if flags.empty:
-        return Section(
-            "Flags", "Nobody stands out as guessing, leaning to one label or copying another worker."
-        )
+        return Section("Flags", "Nobody stands out as guessing, leaning to one label or copying another worker.")
     shown = flags.set_index("worker")[["flag", "n_answers", "p_value", "evidence"]]
     return Section(
         "Flags",
@@ -130,9 +126,7 @@ def _check(fit: Fit) -> Section:
     except ValueError as reason:  # no likelihood, or no overlap
         return Section("Check", f"There is no predictive check. {reason}")
     odd = result.table.index[standardised(result)["observed"].abs() > _MISFIT].str.replace("_", " ")
-    verdict = (
-        f"It fails to reproduce: {', '.join(odd)}." if len(odd) else "It reproduces every statistic below."
-    )
+    verdict = f"It fails to reproduce: {', '.join(odd)}." if len(odd) else "It reproduces every statistic below."
     caption = "A cross outside its interval marks a feature of the answers that the model seldom produces."
     return Section(
         "Check",

@@ -84,9 +84,7 @@ class Fit:
     @_table
     def probabilities(self) -> pd.Series:
         """By (question, choice). `.unstack()` gives the table."""
-        return pd.Series(
-            self.estimate.probabilities, index=self.answers.slot_index, name="probability", copy=True
-        )
+        return pd.Series(self.estimate.probabilities, index=self.answers.slot_index, name="probability", copy=True)
 
     @_table
     def workers(self) -> pd.DataFrame:

@@ -69,9 +69,7 @@ def overrules_majority(fit: Fit) -> Bools:
 
 def labels(fit: Fit) -> pd.Series:
     answers = fit.answers
-    found = pd.Series(
-        answers.labels.take(answers.slot_label[best_slot(fit)]), index=answers.questions, name="label"
-    )
+    found = pd.Series(answers.labels.take(answers.slot_label[best_slot(fit)]), index=answers.questions, name="label")
     if fit.codes.answers_per_question.all():
         return found
     # Nullable types, so that a missing label does not turn integers into floats.
@@ -113,9 +111,7 @@ def workers(fit: Fit) -> pd.DataFrame:
     if estimate.is_sampled:
         low, high = interval(estimate.draws["accuracy"], fit.ci_prob)
     else:
-        low, high = betaincinv(
-            n * accuracy + 0.5, n * (1 - accuracy) + 0.5, tails(fit.ci_prob)[:, None]
-        )  # Jeffreys
+        low, high = betaincinv(n * accuracy + 0.5, n * (1 - accuracy) + 0.5, tails(fit.ci_prob)[:, None])  # Jeffreys
         low, high = np.minimum(low, accuracy), np.maximum(high, accuracy)
     columns = {"n_answers": n, "accuracy": accuracy, "accuracy_lb": low, "accuracy_ub": high}
     return pd.DataFrame({**columns, **_parameters(fit, "worker")}, index=fit.answers.workers)
@@ -137,11 +133,7 @@ def _parameters(fit: Fit, dim: str) -> dict[str, Any]:
         if dims != (dim,) or name == "accuracy":
             continue
         # A derived variable need not be linear in the others, so its mean comes from its draws.
-        columns[name] = (
-            estimate.means[name] if name in estimate.means else values.mean(axis=(0, 1), dtype=float)
-        )
+        columns[name] = estimate.means[name] if name in estimate.means else values.mean(axis=(0, 1), dtype=float)
         if estimate.is_sampled:
-            columns[f"{name}_lb"], columns[f"{name}_ub"] = interval(
-                estimate.draws.get(name, values), fit.ci_prob
-            )
+            columns[f"{name}_lb"], columns[f"{name}_ub"] = interval(estimate.draws.get(name, values), fit.ci_prob)
     return columns

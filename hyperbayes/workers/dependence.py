@@ -131,9 +131,7 @@ class _Witnesses:
             weight = voice * np.log1p(knows / ((1 - knows) * self.guess))
             log_odds = self.log_prior + np.bincount(codes.slot, weight, codes.n_slots)
             true = _normalised(log_odds, codes.slot_start[:-1], codes.slot_question)[codes.slot]
-            knew = np.bincount(
-                codes.worker, true * knows / (knows + (1 - knows) * self.guess), codes.n_workers
-            )
+            knew = np.bincount(codes.worker, true * knows / (knows + (1 - knows) * self.guess), codes.n_workers)
             rate = (knew + 1) / (codes.answers_per_worker + 2)
             knows = rate[codes.worker]
         return weight, rate
@@ -154,15 +152,10 @@ class _Witnesses:
         slots, slot_owner = spans(codes.slot_start, questions)
         start = np.cumsum(codes.n_listed[questions]) - codes.n_listed[questions]
         said = np.bincount(start[owner] + choice, self.weight[rows] * ~close[worker], len(slots))
-        said /= (
-            1
-            + _CORRELATION * np.maximum(np.bincount(owner, ~close[worker], len(questions)) - 1, 0)[slot_owner]
-        )
+        said /= 1 + _CORRELATION * np.maximum(np.bincount(owner, ~close[worker], len(questions)) - 1, 0)[slot_owner]
         true = _normalised(self.log_prior[slots] + said, start, slot_owner)
         doubt = np.where(self.settled[questions], 1e-6, _MISLED)[slot_owner]
-        true = (1 - doubt) * true + doubt * _normalised(
-            np.maximum(self.log_prior[slots], 0), start, slot_owner
-        )
+        true = (1 - doubt) * true + doubt * _normalised(np.maximum(self.log_prior[slots], 0), start, slot_owner)
         return n_shared, _Pair(
             same, true[start + codes.choice[i]], true[start + codes.choice[j]], self.guess[i], self.guess[j]
         )
@@ -186,9 +179,7 @@ def _test(pairs: list[tuple[int, _Pair]]) -> Floats:
     right = data.true_a * (knows + guessed) / (knows * data.true_a + guessed)
     # The chance that someone of a's skill and habits would give a's answer unaided.
     independent = knows * right + guessed
-    agreement, expected, errors = (
-        np.add.reduceat([data.same, independent, data.same * (1 - right)], start, 1) / n
-    )
+    agreement, expected, errors = np.add.reduceat([data.same, independent, data.same * (1 - right)], start, 1) / n
     # Two who always give the same label agree without copying, so the agreement must be a surprise too.
     by_luck = at_most(n * (1 - agreement), n, np.clip(1 - expected, 0, 1))
     p_value = np.maximum(p_value, by_luck)

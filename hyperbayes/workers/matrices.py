@@ -50,9 +50,7 @@ def matrices(fit: Fit, workers: Ints) -> Matrices:
     truth_shares = fit.estimate.probabilities.reshape(-1, k).mean(axis=0)[None]
     if fit.method == "vote":
         with np.errstate(invalid="ignore"):
-            return Matrices(
-                (counts / n[..., None])[None], truth_shares, counts, np.zeros(n.shape, dtype=bool)
-            )
+            return Matrices((counts / n[..., None])[None], truth_shares, counts, np.zeros(n.shape, dtype=bool))
     if "confusion" in variables_along(fit, "worker", "truth", "choice"):
         few = thinned(fit, affordable(3e7, fit.codes.n_workers * k * k, 100, 4000))
         draws = described(few, few.estimate.draws)["confusion"][1][:, :, workers].reshape(-1, *counts.shape)
@@ -100,9 +98,7 @@ def _implied(fit: Fit, workers: Ints) -> tuple[Fit, Floats]:
     step = np.arange(len(owner)) - (np.cumsum(taken) - taken)[owner]
     first = np.cumsum(codes.answers_per_worker) - codes.answers_per_worker
     position = first[workers][owner] + step * n[owner] // taken[owner]
-    question = codes.question[
-        np.argsort(codes.worker, kind="stable")[np.minimum(position, codes.n_answers - 1)]
-    ]
+    question = codes.question[np.argsort(codes.worker, kind="stable")[np.minimum(position, codes.n_answers - 1)]]
     questions, question = np.unique(question, return_inverse=True)
     few = restricted(fit, questions, affordable(2e7, len(owner) * n_states * k, 100, 1000))
     model, codes = likelihood_of(few, "A confusion matrix"), few.answers.codes

@@ -63,9 +63,7 @@ def most_alike(codes: Codes) -> Alike:
 def _compared(codes: Codes) -> Iterator[tuple[Ints, Ints, Floats, Floats]]:
     """Blocks of (a, b, questions shared, same answers), with each pair in both orders."""
     ones = np.ones(codes.n_answers, dtype=np.float32)
-    asked: Any = sparse.csr_array(
-        (ones, (codes.worker, codes.question)), (codes.n_workers, codes.n_questions)
-    )
+    asked: Any = sparse.csr_array((ones, (codes.worker, codes.question)), (codes.n_workers, codes.n_questions))
     gave: Any = sparse.csr_array((ones, (codes.worker, codes.slot)), (codes.n_workers, codes.n_slots))
     if codes.n_workers * codes.n_slots <= 20 * codes.n_answers:  # nearly complete, so dense is as small
         asked, gave = asked.toarray(), gave.toarray()

@@ -79,9 +79,7 @@ def better(fit: Fit, a: Any, b: Any = None, by: str | None = None) -> float | pd
     values = variable(fit, default_merit(fit) if by is None else by, "worker")
     others = values[:, columns]
     table = np.array([0.5 + np.sign(values[:, [row]] - others).mean(axis=0, dtype=float) / 2 for row in rows])
-    return (
-        float(table[0, 0]) if single else pd.DataFrame(table, workers[rows], workers[columns].rename("than"))
-    )
+    return float(table[0, 0]) if single else pd.DataFrame(table, workers[rows], workers[columns].rename("than"))
 
 
 def hire(fit: Fit, n: int, by: str | None = None, *, ci_prob: float | None = None) -> pd.DataFrame:
@@ -135,6 +133,4 @@ def _table(fit: Fit, by: str, active: Ints, values: Floats, ci_prob: float | Non
 
 def _check_size(rows: int, columns: int, fix: str) -> None:
     if rows * columns > MAX_CELLS:
-        raise ValueError(
-            f"A table of {rows:,} by {columns:,} is past the limit of {MAX_CELLS:,} cells. {fix}"
-        )
+        raise ValueError(f"A table of {rows:,} by {columns:,} is past the limit of {MAX_CELLS:,} cells. {fix}")

@@ -34,11 +34,7 @@ def prevalence(fit: Fit, *, ci_prob: float | None = None) -> pd.DataFrame:
             f"{fit.model.name} has no parameter for prevalence. Fit hb.DawidSkene() or hb.PooledDawidSkene()."
         )
     codes, k, draws = fit.codes, fit.codes.max_choices, fit.estimate.draws
-    values = (
-        draws["prevalence"]
-        if "prevalence" in draws
-        else described(fit, fit.estimate.complete)["prevalence"][1]
-    )
+    values = draws["prevalence"] if "prevalence" in draws else described(fit, fit.estimate.complete)["prevalence"][1]
     columns = {
         **summary(fit, "prevalence", values.reshape(-1, k), ci_prob),
         "count": fit.estimate.probabilities.reshape(-1, k)[codes.answers_per_question > 0].sum(axis=0),
@@ -73,9 +69,7 @@ def confusion(fit: Fit, workers: Any = None, *, ci_prob: float | None = None) ->
     return pd.DataFrame(columns, pd.MultiIndex.from_product(levels, names=["worker", "truth", "choice"]))
 
 
-def sensitivity(
-    fit: Fit, positive: Any = None, workers: Any = None, *, ci_prob: float | None = None
-) -> pd.DataFrame:
+def sensitivity(fit: Fit, positive: Any = None, workers: Any = None, *, ci_prob: float | None = None) -> pd.DataFrame:
     """Each worker's sensitivity and specificity for the class `positive` against all the others.
 
     `positive` may be left out when there are two labels and they are numbers or booleans: it is then the
@@ -131,9 +125,7 @@ def against_gold(fit: Fit, truth: Any = None, *, ci_prob: float | None = None) -
     right = np.bincount(codes.worker[known == codes.choice], minlength=codes.n_workers)
     low, high = betaincinv(right + 0.5, n - right + 0.5, tails(fit.ci_prob)[:, None])
     ends = [right / np.maximum(n, 1), np.where(right == 0, 0, low), np.where(right == n, 1, high)]
-    observed = dict(
-        zip(("observed", "observed_lb", "observed_ub"), np.where(n > 0, ends, np.nan), strict=True)
-    )
+    observed = dict(zip(("observed", "observed_lb", "observed_ub"), np.where(n > 0, ends, np.nan), strict=True))
     table = pd.DataFrame({"n_gold": n, "n_right": right, **observed}, index=fit.answers.workers)
     return table.join(fit.workers[["n_answers", "accuracy", "accuracy_lb", "accuracy_ub"]])
 

@@ -85,8 +85,7 @@ class _Habits:
         workers = np.flatnonzero((self.n > 0) & (self.chance < 1 - 1e-6))
         n, accuracy, chance = self.n[workers], self.accuracy[workers], self.chance[workers]
         below, near = (
-            adjusted(at_most(n * accuracy, n, chance + margin * (1 - chance)), len(workers))
-            for margin in (0, _MARGIN)
+            adjusted(at_most(n * accuracy, n, chance + margin * (1 - chance)), len(workers)) for margin in (0, _MARGIN)
         )
         for i in np.flatnonzero(near <= level):
             flag, p_value = ("contrary", below[i]) if below[i] <= level else ("spammer", near[i])
@@ -100,9 +99,7 @@ class _Habits:
         n = self.n[self.worker]
         # Even-handed mistakes pull shares towards uniform, which is no lean.
         knows = np.clip((self.accuracy - self.blind) / np.maximum(1 - self.blind, 1e-9), 0, 1)[self.worker]
-        due = np.minimum(
-            np.maximum(self.true_share, knows * self.true_share + (1 - knows) * self.blind_share), 1
-        )
+        due = np.minimum(np.maximum(self.true_share, knows * self.true_share + (1 - knows) * self.blind_share), 1)
         large = (self.share * (1 - due) >= _ODDS * due * (1 - self.share)) & (self.share >= 0.1 + 0.9 * due)
         p_value = adjusted(np.where(large, at_most(n - self.count, n, 1 - due), 1), self.n_tests)
         for i in np.flatnonzero(p_value <= level):
@@ -118,9 +115,7 @@ def _copiers(fit: Fit, level: float) -> Iterator[Row]:
     both = pd.concat([pairs, pairs.rename(columns={"a": "b", "b": "a"})])
     strongest = both.sort_values("p_value", kind="stable").drop_duplicates("a")
     sizes = strongest["group"].value_counts()
-    for position, row in zip(
-        fit.answers.workers.get_indexer(strongest["a"]), strongest.itertuples(), strict=True
-    ):
+    for position, row in zip(fit.answers.workers.get_indexer(strongest["a"]), strongest.itertuples(), strict=True):
         evidence = (
             f"Agrees with {few([row.b])} on {row.agreement:.0%} of {row.n_shared:,} questions, about "
             f"{row.shared_errors:,.0f} mistakes included (group {row.group}, {sizes[row.group]} workers)."

@@ -31,9 +31,7 @@ def test_an_unanswered_question_still_has_two_choices():
 def test_many_classes_are_still_shared(n_classes, n_questions):
     rng = np.random.default_rng(0)
     truth = rng.integers(n_classes, size=(n_questions, 1))
-    table = np.where(
-        rng.random((n_questions, 3)) < 0.7, truth, rng.integers(n_classes, size=(n_questions, 3))
-    )
+    table = np.where(rng.random((n_questions, 3)) < 0.7, truth, rng.integers(n_classes, size=(n_questions, 3)))
     assert Answers.from_wide(table).shared
 
 

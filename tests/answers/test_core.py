@@ -7,9 +7,7 @@ import pytest
 
 from hyperbayes.answers import Answers, as_answers
 
-FRAME = pd.DataFrame(
-    {"question": [30, 30, 10, 10, 20], "worker": list("baabc"), "answer": ["y", "x", "x", "x", "z"]}
-)
+FRAME = pd.DataFrame({"question": [30, 30, 10, 10, 20], "worker": list("baabc"), "answer": ["y", "x", "x", "x", "z"]})
 ANSWERS = Answers.from_long(FRAME)
 QUIZ = Answers.from_long(FRAME, choices={10: ["x", "w"], 20: ["v", "u", "z"], 30: ["y", "x"]})
 
@@ -64,9 +62,7 @@ def test_subset_keeps_every_question_and_worker():
 
 
 def test_select_keeps_choices_and_the_gold_that_applies():
-    part = dataclasses.replace(QUIZ, gold=pd.Series({10: "x", 20: "z"})).select(
-        questions=[30, 20], workers=["c", "b"]
-    )
+    part = dataclasses.replace(QUIZ, gold=pd.Series({10: "x", 20: "z"})).select(questions=[30, 20], workers=["c", "b"])
     assert part.to_frame().to_numpy().tolist() == [[20, "c", "z"], [30, "b", "y"]]
     assert part.codes.n_listed.tolist() == [3, 2]
     assert part.gold.to_dict() == {20: "z"}

@@ -34,9 +34,7 @@ def test_every_form_of_one_table(table):
 
 
 def test_columns_by_name_or_position():
-    assert (
-        Answers.from_long(FRAME.set_axis(list("pqr"), axis=1), question="P", worker=1, answer=-1) == ANSWERS
-    )
+    assert Answers.from_long(FRAME.set_axis(list("pqr"), axis=1), question="P", worker=1, answer=-1) == ANSWERS
 
 
 @pytest.mark.parametrize(
@@ -84,6 +82,4 @@ def test_real_repeats_survive_a_pasted_copy():
 @pytest.mark.parametrize("size", [8, 2**15, 2**30])
 def test_sorting_at_every_key_width(size):
     rows = np.random.default_rng(0).integers(size, size=(70_000, 3), dtype=np.int32)
-    assert np.array_equal(
-        np.column_stack(_sorted(tuple(rows.T), (size,) * 3)), rows[np.lexsort(rows.T[::-1])]
-    )
+    assert np.array_equal(np.column_stack(_sorted(tuple(rows.T), (size,) * 3)), rows[np.lexsort(rows.T[::-1])])

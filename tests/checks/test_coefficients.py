@@ -20,9 +20,7 @@ def test_three_pairs():
 
 @pytest.mark.parametrize(("level", "alpha"), [("nominal", 0.743), ("ordinal", 0.815), ("interval", 0.849)])
 def test_the_published_example(level, alpha):
-    table = hb.checks.agreement(
-        hb.Answers.from_long(wide(CODERS).to_frame().astype({"answer": int})), level=level
-    )
+    table = hb.checks.agreement(hb.Answers.from_long(wide(CODERS).to_frame().astype({"answer": int})), level=level)
     assert table.loc["krippendorff_alpha", "value"] == pytest.approx(alpha, abs=5e-4)
     assert "from 2 to 4 answers" in table.loc["fleiss_kappa", "note"]
 

@@ -12,9 +12,7 @@ def fit():
 
 
 def test_groups_line_up_and_leave_the_fit_alone(fit):
-    tree = hb.checks.idata(
-        fit, log_likelihood=True, posterior_predictive=True, prior_predictive=True, draws=80
-    )
+    tree = hb.checks.idata(fit, log_likelihood=True, posterior_predictive=True, prior_predictive=True, draws=80)
     for group in ("log_likelihood", "posterior_predictive", "prior_predictive"):
         assert dict(tree[group]["answer"].sizes) == {"chain": 4, "draw": 20, "response": 120}
         assert group not in fit.idata

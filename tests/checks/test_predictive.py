@@ -29,8 +29,6 @@ def test_gold_and_point_estimates():
     crowd = hb.simulate.from_model(hb.OneCoin(), parameters={"ability": 0.8})
     fit = hb.fit(crowd.answers, hb.OneCoin(), method="map", gold=crowd.truth[:50])
     table = hb.checks.posterior_predictive(fit, draws=50).table
-    assert table.loc["gold_accuracy", ["observed", "expected"]].tolist() == pytest.approx(
-        [0.8, 0.8], abs=0.04
-    )
+    assert table.loc["gold_accuracy", ["observed", "expected"]].tolist() == pytest.approx([0.8, 0.8], abs=0.04)
     with pytest.raises(ValueError, match="MajorityVote cannot"):
         hb.checks.posterior_predictive(hb.fit(crowd.answers, hb.MajorityVote()))

@@ -18,7 +18,5 @@ def test_priors_matter_less_with_more_data():
         return hb.checks.prior_sensitivity(hb.fit(answers, hb.DawidSkene(), method="map"), each=True)
 
     few, many = moved(20), moved(2000)
-    assert list(few.index[1:]) == [
-        f"{p} {w}" for p in ("prevalence", "confusion") for w in ("weaker", "firmer")
-    ]
+    assert list(few.index[1:]) == [f"{p} {w}" for p in ("prevalence", "confusion") for w in ("weaker", "firmer")]
     assert few.loc["confusion firmer", "accuracy_mean"] > 10 * many.loc["confusion firmer", "accuracy_mean"]

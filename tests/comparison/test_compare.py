@@ -45,9 +45,7 @@ def test_a_row_is_the_score_of_that_methods_fit(quiz, one):
 
 
 def test_data_sets_weigh_the_same_and_seeds_matter(quizzes, many):
-    scores = [
-        [hb.score(many.fits[d, "hyper", s], q.truth)["brier"] for s in (3, 4)] for d, q in quizzes.items()
-    ]
+    scores = [[hb.score(many.fits[d, "hyper", s], q.truth)["brier"] for s in (3, 4)] for d, q in quizzes.items()]
     assert many.table.loc["hyper", "brier"] == pytest.approx(np.mean(scores))
     assert many.by_data("brier")["hyper"].tolist() == pytest.approx(np.mean(scores, axis=1))
     assert many.by_data("brier", "std")["hyper"].tolist() == pytest.approx(np.std(scores, axis=1, ddof=1))
@@ -124,16 +122,12 @@ def test_the_forms_of_methods_and_data(quiz):
     assert compare(columns, VOTE, truth={1: "x"}).table["accuracy"].item() == 0.5
 
 
-@pytest.mark.parametrize(
-    "pool", [ThreadPoolExecutor, partial(ProcessPoolExecutor, mp_context=get_context("spawn"))]
-)
+@pytest.mark.parametrize("pool", [ThreadPoolExecutor, partial(ProcessPoolExecutor, mp_context=get_context("spawn"))])
 def test_an_executor_changes_only_the_times(quiz, pool):
     run = partial(compare, quiz, METHODS, seed=range(2), folds=2)
     with pool(2) as executor:
         there = run(executor=executor).runs
-    pd.testing.assert_frame_equal(
-        there.drop(columns="seconds"), run().runs.drop(columns="seconds"), check_exact=True
-    )
+    pd.testing.assert_frame_equal(there.drop(columns="seconds"), run().runs.drop(columns="seconds"), check_exact=True)
 
 
 def test_a_failure_costs_only_its_own_method(quizzes):

@@ -45,9 +45,7 @@ def test_an_answers_own_vote_is_not_counted():
 @pytest.mark.parametrize("shared", [True, False])
 def test_nothing_predicts_guesses(shared):
     """A score that leaked the held-out answers would beat chance here."""
-    answers = hb.simulate.from_model(
-        hb.OneCoin(), parameters={"ability": 0.2}, n_choices=5, shared=shared
-    ).answers
+    answers = hb.simulate.from_model(hb.OneCoin(), parameters={"ability": 0.2}, n_choices=5, shared=shared).answers
     methods = [
         VOTE,
         hb.GLAD(),
@@ -69,9 +67,7 @@ def test_without_truth_it_prefers_the_method_that_finds_the_experts():
 def test_it_prefers_the_model_that_made_the_data():
     confusion = [[0.95, 0.05], [0.45, 0.55]]
     parameters = {"confusion": confusion, "prevalence": [0.5, 0.5]}
-    crowd = hb.simulate.from_model(
-        hb.DawidSkene(), parameters=parameters, n_workers=6, n_questions=400, n_choices=2
-    )
+    crowd = hb.simulate.from_model(hb.DawidSkene(), parameters=parameters, n_workers=6, n_questions=400, n_choices=2)
     result = hb.compare(crowd.answers, [hb.OneCoin(), hb.DawidSkene()], method="map", progress=False)
     assert result.differences(metric="elpd")["difference_lb"].item() > 0
 

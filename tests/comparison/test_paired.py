@@ -11,9 +11,7 @@ def test_intervals_cover_the_true_difference(over, between_data, between_seeds):
     def differences(n):
         return rng.normal(0, between_data) + rng.normal(0, between_seeds, (10, 1)) + rng.normal(0, 1, n)
 
-    ends = np.array(
-        [mean_and_interval([differences(n) for n in (30, 90, 200)], over, 0.89) for _ in range(1500)]
-    )
+    ends = np.array([mean_and_interval([differences(n) for n in (30, 90, 200)], over, 0.89) for _ in range(1500)])
     assert np.mean((ends[:, 1] < 0) & (ends[:, 2] > 0)) == pytest.approx(0.89, abs=0.025)
 
 

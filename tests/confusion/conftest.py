@@ -10,9 +10,7 @@ def answers_of():
     import pandas as pd
 
     def read(text, **options):
-        rows = [
-            (f"q{i + 1}", *pair.split("=")) for i, part in enumerate(text.split(";")) for pair in part.split()
-        ]
+        rows = [(f"q{i + 1}", *pair.split("=")) for i, part in enumerate(text.split(";")) for pair in part.split()]
         return hb.Answers.from_long(pd.DataFrame(rows, columns=["question", "worker", "answer"]), **options)
 
     return read
@@ -36,8 +34,6 @@ def crowd():
     """Simulated workers who are all right equally often."""
 
     def simulate(accuracy=0.8, seed=0, **shape):
-        return hb.simulate.from_model(
-            hb.OneCoin(), parameters={"ability": np.array(accuracy)}, seed=seed, **shape
-        )
+        return hb.simulate.from_model(hb.OneCoin(), parameters={"ability": np.array(accuracy)}, seed=seed, **shape)
 
     return simulate

@@ -27,9 +27,7 @@ def test_caries(real_data):
 @pytest.mark.parametrize("method", ["mcmc", "map"])
 def test_small_tables_give_modest_probabilities(answers_of, method):
     def chance_of_x(text):
-        return hb.fit(answers_of(text), hb.DawidSkene(), method=method, progress=False).probabilities[
-            "q1", "x"
-        ]
+        return hb.fit(answers_of(text), hb.DawidSkene(), method=method, progress=False).probabilities["q1", "x"]
 
     assert chance_of_x("a=x b=x c=x d=x e=y") > 0.7
     assert 0.5 < chance_of_x("a=x b=x c=y; a=y b=y c=y") < 0.9
@@ -45,9 +43,7 @@ def test_the_mode_is_counts_plus_prior(crowd):
     counts = np.zeros((6, 3, 3)) + 1.6 + 3.2 * np.eye(3)
     np.add.at(counts, (codes.worker, slice(None), codes.choice), truth[codes.question])
     np.testing.assert_allclose(estimate.means["confusion"], counts / counts.sum(2, keepdims=True), atol=1e-4)
-    np.testing.assert_allclose(
-        estimate.means["prevalence"], (truth.sum(0) + np.array([1, 2, 3])) / 206, atol=1e-4
-    )
+    np.testing.assert_allclose(estimate.means["prevalence"], (truth.sum(0) + np.array([1, 2, 3])) / 206, atol=1e-4)
 
 
 @pytest.mark.parametrize("method", ["mcmc", "map"])

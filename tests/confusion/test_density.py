@@ -25,9 +25,7 @@ def chances(draw, n_choices):
         return np.full(n_choices, 1 / n_choices), knows * np.eye(n_choices) + (1 - knows) * guess
     if "subtype_share" in draw:
         rows = draw["subtype_confusion"]
-        return (draw["prevalence"][:, None] * draw["subtype_share"]).ravel(), rows.reshape(
-            len(rows), -1, n_choices
-        )
+        return (draw["prevalence"][:, None] * draw["subtype_share"]).ravel(), rows.reshape(len(rows), -1, n_choices)
     return draw["prevalence"], draw["confusion"]
 
 
@@ -43,9 +41,7 @@ def enumerated(draw, codes):
 def density(graph, draw):
     """The log density at untransformed values."""
     graph = pm.model.transform.conditioning.remove_value_transforms(graph)
-    return graph.compile_logp(mode="FAST_COMPILE")(
-        {value.name: draw[value.name] for value in graph.value_vars}
-    )
+    return graph.compile_logp(mode="FAST_COMPILE")({value.name: draw[value.name] for value in graph.value_vars})
 
 
 def log_dirichlet(rows, a):
@@ -128,9 +124,7 @@ def test_prior_and_posterior_predictive_sampling(model, tiny):
     idata = hb.fit(tiny, model, draws=10, chains=1, ess=1, progress=False).idata
     with model.build(tiny):
         before = pm.sample_prior_predictive(5, **fast).prior_predictive["answer"]
-        after = pm.sample_posterior_predictive(idata, progressbar=False, **fast).posterior_predictive[
-            "answer"
-        ]
+        after = pm.sample_posterior_predictive(idata, progressbar=False, **fast).posterior_predictive["answer"]
     assert (before.shape, after.shape) == ((1, 5, 15), (1, 10, 15))
     assert set(np.unique(before)) == set(np.unique(after)) == {0, 1, 2}
 

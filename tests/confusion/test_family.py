@@ -74,9 +74,7 @@ def test_the_modes_probabilities_and_accuracies_follow_from_its_values(model, cr
         with_gold(data.answers, gold),
     )
     assert estimate.diagnostics.converged
-    np.testing.assert_allclose(
-        estimate.probabilities, model.truth_probabilities(estimate.means, codes), atol=1e-8
-    )
+    np.testing.assert_allclose(estimate.probabilities, model.truth_probabilities(estimate.means, codes), atol=1e-8)
     np.testing.assert_allclose(estimate.means["accuracy"], model.accuracy(estimate.means, codes))
 
 
@@ -87,8 +85,6 @@ def test_a_saved_fit_keeps_its_model(fit, model, tiny, tmp_path):
 
 def test_too_many_entries_are_refused(model):
     n = 16_000
-    frame = pd.DataFrame(
-        {"question": np.arange(n) // 2, "worker": np.arange(n), "answer": np.arange(n) % 4000}
-    )
+    frame = pd.DataFrame({"question": np.arange(n) // 2, "worker": np.arange(n), "answer": np.arange(n) % 4000})
     with pytest.raises(ValueError, match=r"limit is 50,000,000.*OneCoin"):
         hb.fit(hb.Answers.from_long(frame, choices="shared"), model)

@@ -17,9 +17,7 @@ def test_the_mode_is_the_top_of_likelihood_plus_prior_counts(ragged):
 
     top = height(mode["competence"], mode["guessing"])
     for _ in range(100):
-        nudged = (
-            mode[name] * rng.lognormal(0, 0.005, mode[name].shape) for name in ("competence", "guessing")
-        )
+        nudged = (mode[name] * rng.lognormal(0, 0.005, mode[name].shape) for name in ("competence", "guessing"))
         assert height(*nudged) < top
 
 

@@ -66,7 +66,7 @@ def test_a_focused_chain_keeps_the_posterior():
     rng = np.random.default_rng(0)
     plain, whole = (SkillEngine(hb.DARE.infer_net(), crowd.answers.codes).chain(rng) for _ in range(2))
     list(plain.warm_up()), list(whole.warm_up())
-    focused = whole.focused(np.arange(40))
+    focused = whole.focused(np.argsort(crowd.answers.codes.answers_per_worker))
     list(focused.warm_up())
     before = whole.position.copy()
     focused._move_corner()

@@ -55,9 +55,7 @@ def tired():
     return crowd, model, hb.fit(crowd.answers, model, chains=2, draws=400, ess=100, progress=False)
 
 
-@pytest.mark.parametrize(
-    ("function", "own"), [(glad, hb.GLAD()), (dare, hb.DARE()), (dawid_skene, hb.DawidSkene())]
-)
+@pytest.mark.parametrize(("function", "own"), [(glad, hb.GLAD()), (dare, hb.DARE()), (dawid_skene, hb.DawidSkene())])
 def test_a_rewritten_model_equals_the_packages_own(small, function, own):
     model, codes = hb.Custom(function).for_answers(small), small.codes
     draw = model.prior_draw(small, np.random.default_rng(0))
@@ -78,16 +76,12 @@ def test_covariates_and_prevalence_against_enumeration(small):
     table = with_order(small)
     model = hb.Custom(function, covariates=table).for_answers(small)
     draw = model.prior_draw(small, np.random.default_rng(1))
-    right = expit(
-        table["worker"].map(pd.Series(draw["ability"], small.workers)) - draw["fatigue"] * table["order"]
-    )
+    right = expit(table["worker"].map(pd.Series(draw["ability"], small.workers)) - draw["fatigue"] * table["order"])
     expected = np.zeros(small.n_questions)
     for (q, question), (t, truth) in itertools.product(enumerate(small.questions), enumerate(small.labels)):
         each = right.where(table["answer"] == truth, (1 - right) / 2)
         expected[q] += draw["prevalence"][t] * each[table["question"] == question].prod()
-    assert np.exp(model.log_likelihood(NUMPY, draw, small.codes, small.codes.choice)) == pytest.approx(
-        expected
-    )
+    assert np.exp(model.log_likelihood(NUMPY, draw, small.codes, small.codes.choice)) == pytest.approx(expected)
 
 
 def test_the_tails_are_exact():
@@ -128,9 +122,7 @@ def test_held_out_answers_keep_their_covariates(tired):
     answers, table = crowd.answers, with_order(crowd.answers).sort_index()
     held = held_out.deal(answers.codes, 4, seed=0) == 0
     fit, table = hb.fit(answers.subset(~held), model, method="map"), table[held]
-    right = expit(
-        table["worker"].map(fit.workers["ability"]) - fit.estimate.means["fatigue"] * table["order"]
-    )
+    right = expit(table["worker"].map(fit.workers["ability"]) - fit.estimate.means["fatigue"] * table["order"])
     true = fit.probabilities[list(zip(table["question"], table["answer"], strict=True))].to_numpy()
     expected = true * right + (1 - true) * (1 - right) / 3
     assert held_out.predict(fit, answers.codes, held).by_model == pytest.approx(expected.to_numpy())
@@ -151,11 +143,7 @@ def test_groups_further_dims_and_new_workers(small):
     def grouped(rows):
         mean = pm.Normal("mean", 1, 1)
         ability = pm.Deterministic("ability", mean + 0.01 * pm.Normal("z", dims="worker"), dims="worker")
-        shift = (
-            pm.Normal("shift", dims="team")
-            + pm.Normal("bare", shape=2).sum()
-            + pm.Normal("w", dims="basis")[0]
-        )
+        shift = pm.Normal("shift", dims="team") + pm.Normal("bare", shape=2).sum() + pm.Normal("w", dims="basis")[0]
         return pm.math.sigmoid(ability[rows.worker] + shift[rows.team])
 
     teams = pd.Series(["red", "blue", "red", "blue"], small.workers, name="team")

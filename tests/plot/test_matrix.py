@@ -8,9 +8,7 @@ import hyperbayes as hb
 def test_each_cell_is_one_answer(fit, crowd, use_truth):
     target = crowd.truth[:15] if use_truth else fit.labels
     ax = hb.plot.answers(fit, truth=target if use_truth else None)
-    rows, columns = (
-        [text.get_text() for text in texts] for texts in (ax.get_yticklabels(), ax.get_xticklabels())
-    )
+    rows, columns = ([text.get_text() for text in texts] for texts in (ax.get_yticklabels(), ax.get_xticklabels()))
     table = crowd.answers.to_frame()
     table["agrees"] = (table["answer"] == table["question"].map(target)).astype(float)
     expected = table.pivot(index="worker", columns="question", values="agrees").loc[rows, columns]

@@ -24,9 +24,7 @@ def test_a_comparison_has_a_curve_for_each_method_with_its_own_marker(result):
     assert len({line.get_marker() for line in ax.lines[1:]}) == 2
 
 
-@pytest.mark.parametrize(
-    ("metric", "better"), [("accuracy", "higher"), ("log_loss", "lower"), ("seconds", "lower")]
-)
+@pytest.mark.parametrize(("metric", "better"), [("accuracy", "higher"), ("log_loss", "lower"), ("seconds", "lower")])
 def test_a_score_is_drawn_for_each_method(result, metric, better):
     ax = hb.plot.comparison(result, metric)
     np.testing.assert_allclose(ax.lines[0].get_xdata(), result.table[metric])

@@ -8,9 +8,7 @@ import hyperbayes as hb
 @pytest.fixture(scope="module")
 def fit():
     parameters = {"ability": [0.5, 0.7, 0.9] * 10}
-    return hb.fit(
-        hb.simulate.from_model(hb.OneCoin(), parameters=parameters, n_workers=30).answers, hb.OneCoin()
-    )
+    return hb.fit(hb.simulate.from_model(hb.OneCoin(), parameters=parameters, n_workers=30).answers, hb.OneCoin())
 
 
 @pytest.fixture
@@ -24,9 +22,7 @@ def test_contrasts_are_differences_of_coefficients(fit, people):
     assert table.columns.name == "logit(accuracy)"
     assert estimate["grade: c - b"] == pytest.approx(estimate["grade[T.c]"] - estimate["grade[T.b]"])
     assert estimate["grade: c - a"] == pytest.approx(np.log(9), abs=0.3)
-    ten = hb.workers.regress(
-        fit, people, "ability ~ years", contrasts={"ten": ({"years": 40}, {"years": 30})}
-    )
+    ten = hb.workers.regress(fit, people, "ability ~ years", contrasts={"ten": ({"years": 40}, {"years": 30})})
     assert ten.loc["ten", "estimate"] == pytest.approx(10 * ten.loc["years", "estimate"])
 
 

@@ -75,9 +75,7 @@ def fit(crowd):
 
 @pytest.fixture(scope="module")
 def path(fit, crowd, tmp_path_factory):
-    return hb.report(
-        fit, tmp_path_factory.mktemp("report") / "a.html", truth=crowd.truth, title="<i>Birds</i>"
-    )
+    return hb.report(fit, tmp_path_factory.mktemp("report") / "a.html", truth=crowd.truth, title="<i>Birds</i>")
 
 
 @pytest.fixture(scope="module")
@@ -99,9 +97,7 @@ def test_the_tables_are_the_fits_with_ids_and_labels_as_text(page, fit):
 def test_it_needs_nothing_else_and_its_pictures_are_sound(page):
     links = [value for _, attrs in page.tags for name, value in attrs.items() if name in ("src", "href")]
     assert all(link.startswith(("#", "data:")) for link in links)
-    pictures = [
-        ElementTree.fromstring(base64.b64decode(link.split(",")[1])) for link in links if link[0] == "d"
-    ]
+    pictures = [ElementTree.fromstring(base64.b64decode(link.split(",")[1])) for link in links if link[0] == "d"]
     texts = {text for picture in pictures for text in picture.itertext()}
     assert {"田中 $a_b$", "$5 or $\\frac{", "</td><b>"} <= texts
 
@@ -118,17 +114,12 @@ def test_flags_prevalence_and_a_failed_check_are_shown(tmp_path):
     assert ["d", "leans"] in [row[:2] for row in page.table("worker", "flag")]
     assert float(page.table("choice", "prevalence")[0][1]) == pytest.approx(0.5, abs=0.02)
     sure_of_guessing = hb.OneCoin(ability=hb.Prior("Beta", alpha=1000, beta=1000))
-    assert (
-        "fails to reproduce: agreement"
-        in written(hb.fit(answers, sure_of_guessing, method="map"), tmp_path).text
-    )
+    assert "fails to reproduce: agreement" in written(hb.fit(answers, sure_of_guessing, method="map"), tmp_path).text
 
 
 def test_a_loaded_fit_gives_the_same_page(page, fit, crowd, tmp_path):
     fit.save(tmp_path / "fit.nc")
-    again = hb.report(
-        hb.load(tmp_path / "fit.nc"), tmp_path / "b.html", truth=crowd.truth, title="<i>Birds</i>"
-    )
+    again = hb.report(hb.load(tmp_path / "fit.nc"), tmp_path / "b.html", truth=crowd.truth, title="<i>Birds</i>")
     assert again.read_text("utf-8") == page.text
 
 
@@ -143,9 +134,7 @@ def test_a_fit_that_did_not_converge_says_so(page, crowd, tmp_path):
 def test_a_long_table_keeps_the_most_doubtful_and_counts_the_rest(fit, tmp_path, monkeypatch):
     monkeypatch.setattr(parts, "MOST_ROWS", 10)
     page = written(fit, tmp_path)
-    assert [row[0] for row in page.table("question", "label")] == list(
-        fit.questions["probability"].nsmallest(10).index
-    )
+    assert [row[0] for row in page.table("question", "label")] == list(fit.questions["probability"].nsmallest(10).index)
     assert "The other 20 are in <code>fit.questions" in page.text
 
 

@@ -26,9 +26,7 @@ _TELLING = 0.5  # a prior that favours the diagonal by less does not name the cl
 class DawidSkeneEngine:
     def __init__(self, model: DawidSkene, codes: Codes) -> None:
         self.codes, self.data, self.gold = codes, lay_out(codes), gold_shares(codes)
-        self.class_prior, self.row_prior = (
-            np.maximum(a, LEAST) for a in model.prior_counts(codes.max_choices)
-        )
+        self.class_prior, self.row_prior = (np.maximum(a, LEAST) for a in model.prior_counts(codes.max_choices))
 
     @staticmethod
     def handles(model: DawidSkene) -> bool:
@@ -57,9 +55,7 @@ class _Chain(Walk):
         self.shape = (engine.codes.n_workers, k, k)
         super().__init__(engine.codes, engine.data, (0.0, 6.0 * math.prod(self.shape)), _WARM_UP, rng)
         self.swap_rate = float(np.clip(400 / self.cost, 0.01, 0.5))  # a swap costs about two sweeps
-        self.counts = counts_of(
-            self.data, draw_votes(self.data, rng), engine.row_prior, engine.class_prior, 1.0
-        )
+        self.counts = counts_of(self.data, draw_votes(self.data, rng), engine.row_prior, engine.class_prior, 1.0)
 
     def warm_up(self) -> Iterator[None]:
         self.sample(1, 5)
@@ -69,9 +65,7 @@ class _Chain(Walk):
 
     def run(self, n: int, sweeps: int, summed: Floats) -> dict[str, Floats]:
         prevalence, rows = np.empty((n, self.shape[1]), np.float32), np.empty((n, *self.shape), np.float32)
-        _run(
-            self.data, self.counts, sweeps, self.swap_rate, prevalence, rows.reshape(n, -1), summed, self.rng
-        )
+        _run(self.data, self.counts, sweeps, self.swap_rate, prevalence, rows.reshape(n, -1), summed, self.rng)
         return self.engine.named(prevalence, rows)
 
 

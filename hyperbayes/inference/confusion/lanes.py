@@ -79,9 +79,7 @@ def store(_context: Any, array: Any, row: Any, column: Any, value: Any) -> Any:
 @intrinsic
 def same(_context: Any, value: Any) -> Any:
     """`value` in every lane."""
-    return _LANES(types.float64), lambda _context, builder, _signature, arguments: _spread(
-        builder, *arguments
-    )
+    return _LANES(types.float64), lambda _context, builder, _signature, arguments: _spread(builder, *arguments)
 
 
 @intrinsic
@@ -90,8 +88,7 @@ def within(_context: Any, column: Any, first: Any, last: Any) -> Any:
 
     def generate(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
         low, high = (
-            _spread(builder, builder.sitofp(builder.sub(end, arguments[0]), ir.DoubleType()))
-            for end in arguments[1:]
+            _spread(builder, builder.sitofp(builder.sub(end, arguments[0]), ir.DoubleType())) for end in arguments[1:]
         )
         lane = _VECTOR([float(i) for i in range(WIDTH)])
         inside = builder.and_(builder.fcmp_ordered(">=", lane, low), builder.fcmp_ordered("<", lane, high))
@@ -102,9 +99,9 @@ def within(_context: Any, column: Any, first: Any, last: Any) -> Any:
 
 @intrinsic
 def _lane(_context: Any, value: Any, i: Any) -> Any:
-    return types.float64(
-        _LANES, types.int64
-    ), lambda _context, builder, _signature, arguments: builder.extract_element(*arguments)
+    return types.float64(_LANES, types.int64), lambda _context, builder, _signature, arguments: builder.extract_element(
+        *arguments
+    )
 
 
 @inline

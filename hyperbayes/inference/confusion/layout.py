@@ -53,9 +53,7 @@ def lay_out(codes: Codes, subtypes: int = 1) -> Layout:
         key += (size_index * k)[codes.question]
     cells, cell = _distinct(key, codes.n_workers * kinds)
     earlier = np.zeros((codes.n_answers, 2), np.uint32)  # untouched pages take no memory
-    first, last, repeated = _scan(
-        codes.slot_start, codes.allowed, codes.answer_start, codes.worker, cell, earlier
-    )
+    first, last, repeated = _scan(codes.slot_start, codes.allowed, codes.answer_start, codes.worker, cell, earlier)
     return Layout(
         start=codes.answer_start.astype(np.uint32),
         cell=cell,

@@ -39,9 +39,7 @@ def learn(data: Layout, answers: Floats, population: Population) -> Floats:
     for which in (CLASS_CONCENTRATION, CROWD_SKILL):
         _maximise(population, which, terms, class_terms(tables, scalars, which, terms))
     right = np.eye(rows.shape[1], dtype=bool).repeat(data.subtypes, axis=0)
-    tables += scalars[CLASS_CONCENTRATION] * (
-        scalars[CROWD_SKILL] * right + (1 - scalars[CROWD_SKILL]) / rows.shape[1]
-    )
+    tables += scalars[CLASS_CONCENTRATION] * (scalars[CROWD_SKILL] * right + (1 - scalars[CROWD_SKILL]) / rows.shape[1])
     if data.subtypes > 1:
         tables = _level(tables, right)
     rows[:] = tables / tables.sum(axis=1, keepdims=True)

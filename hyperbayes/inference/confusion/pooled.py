@@ -66,9 +66,7 @@ class PooledEngine:
             self.guide.counts if self.guide else None,
             lambda answers: learn(self.data, answers, population),
         )
-        values = self.named(
-            found.prevalence, found.subtype_share, population.scalars, population.rows, found.rows
-        )
+        values = self.named(found.prevalence, found.subtype_share, population.scalars, population.rows, found.rows)
         probabilities = by_slot(found.by_state, self.codes, self.model.subtypes)
         return Mode(values, probabilities, found.converged, found.iterations)
 
@@ -106,14 +104,8 @@ class _Chain(Walk):
     def __init__(self, engine: PooledEngine, rng: np.random.Generator) -> None:
         k, subtypes = engine.codes.max_choices, engine.model.subtypes
         self.engine, self.shape = engine, (engine.codes.n_workers, k * subtypes, k)
-        update = (
-            engine.codes.n_answers
-            + 8.0 * len(engine.data.cell_choice) * k * subtypes
-            + 60.0 * k * k * subtypes
-        )
-        super().__init__(
-            engine.codes, engine.data, (update, 6.0 * math.prod(self.shape)), _WARM_UP * subtypes, rng
-        )
+        update = engine.codes.n_answers + 8.0 * len(engine.data.cell_choice) * k * subtypes + 60.0 * k * k * subtypes
+        super().__init__(engine.codes, engine.data, (update, 6.0 * math.prod(self.shape)), _WARM_UP * subtypes, rng)
         self.population, guide = engine.population(), engine.guide
         state = pick(guide.by_state, rng).astype(np.uint32) if guide else draw_votes(self.data, rng)
         row_prior = self.population.scalars[CONCENTRATION] * self.population.rows

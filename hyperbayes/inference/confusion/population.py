@@ -163,9 +163,7 @@ def class_terms(tables: Floats, scalars: Floats, which: int, terms: Floats) -> i
         for c in range(k):
             if tables[s, c] > 0:
                 gain = np.float64(c == s // (n // k)) - 1 / k
-                slope, offset = (
-                    (mass * gain, mass / k) if which == CROWD_SKILL else (skill * gain + 1 / k, 0.0)
-                )
+                slope, offset = (mass * gain, mass / k) if which == CROWD_SKILL else (skill * gain + 1 / k, 0.0)
                 used = _put(terms, used, min(tables[s, c], 1.0), slope, offset, max(tables[s, c], 1.0))
                 total += tables[s, c]
         if which == CLASS_CONCENTRATION:
@@ -174,9 +172,7 @@ def class_terms(tables: Floats, scalars: Floats, which: int, terms: Floats) -> i
 
 
 @kernel
-def update_concentration(
-    data: Layout, answers: Floats, population: Population, rng: np.random.Generator
-) -> Floats:
+def update_concentration(data: Layout, answers: Floats, population: Population, rng: np.random.Generator) -> Floats:
     """A slice step of the concentration, given `answers` (cells, width). Returns a draw of the tables."""
     terms, used = worker_terms(data, answers, population.rows)
     _slice(population, np.int64(CONCENTRATION), terms, used, rng)

@@ -37,13 +37,9 @@ class Counts(NamedTuple):
     subtype_prior: float
 
 
-def counts_of(
-    data: Layout, state: Ints, row_prior: Floats, class_prior: Floats, subtype_prior: float
-) -> Counts:
+def counts_of(data: Layout, state: Ints, row_prior: Floats, class_prior: Floats, subtype_prior: float) -> Counts:
     table, totals = _tables(data)
-    counts = Counts(
-        state, table, totals, np.empty(len(row_prior)), row_prior.copy(), class_prior, subtype_prior
-    )
+    counts = Counts(state, table, totals, np.empty(len(row_prior)), row_prior.copy(), class_prior, subtype_prior)
     recount(data, counts)
     return counts
 
@@ -110,9 +106,7 @@ def spread(data: Layout, table: Floats, row_prior: Floats, low: int, high: int, 
 
 
 @kernel
-def draw_parameters(
-    data: Layout, counts: Counts, shares: Floats, rows: Floats, rng: np.random.Generator
-) -> None:
+def draw_parameters(data: Layout, counts: Counts, shares: Floats, rows: Floats, rng: np.random.Generator) -> None:
     """Draw `shares` (K + states,), prevalence then subtypes, and `rows` (W * states * K,)."""
     n, k = counts.row_prior.shape
     workers = len(counts.totals)

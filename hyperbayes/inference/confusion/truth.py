@@ -49,9 +49,7 @@ def _blocks(data: Layout, q: int) -> range:
 
 
 @_borrowing
-def _chances(
-    data: Layout, q: int, low: int, high: int, table: Floats, totals: Floats | None, s: int, own: Any
-) -> Any:
+def _chances(data: Layout, q: int, low: int, high: int, table: Floats, totals: Floats | None, s: int, own: Any) -> Any:
     """The chance of the answers `low:high` under each of the states `s:s + 4`.
 
     Without `totals`, an answer's chance is the table's entry. With it both hold counts, and the chance is

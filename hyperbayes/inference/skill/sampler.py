@@ -124,10 +124,10 @@ class SkillChain:
         return SkillChain(self._arranged, work, self.position.copy(), self._state.scale, self._name, None, self._rng)
 
     def focused(self, slowest_first: Ints) -> Focused | None:
-        """This chain with extra moves for these workers, or None if they would save nothing."""
+        """This chain with extra moves for these workers, or None if the slowest has too many answers."""
         codes, layout = self._arranged.codes, self._arranged.layout
         workers, questions = corner(codes, slowest_first)
-        if len(self._cut.truths) or not questions.any():
+        if len(self._cut.truths) or not workers[slowest_first[0]]:
             return None
         per_question = layout.has_slope + layout.has_difficulty
         shared = np.flatnonzero(np.concatenate([np.ones_like(workers), np.tile(questions, per_question)]))

@@ -50,8 +50,7 @@ class Writer:
         if len(dims) != array.ndim or len(set(dims)) != array.ndim:
             dims = [f"{name}_dim_{axis}" for axis in range(array.ndim)]
         axes = [
-            _dimension(place, dim, size, (coords or {}).get(dim))
-            for dim, size in zip(dims, array.shape, strict=True)
+            _dimension(place, dim, size, (coords or {}).get(dim)) for dim, size in zip(dims, array.shape, strict=True)
         ]
         name = _unused(place, name)
         place.create_variable(name, axes, stored.dtype, data=stored)
@@ -96,9 +95,7 @@ def _dimension(place: h5netcdf.Group, dim: str, size: int, labels: Any) -> str:
 
 def _printable(text: str) -> str:
     """netCDF text holds no NUL and no half of a surrogate pair."""
-    return (
-        text if text.isprintable() else text.replace("\0", "\\0").encode(errors="backslashreplace").decode()
-    )
+    return text if text.isprintable() else text.replace("\0", "\\0").encode(errors="backslashreplace").decode()
 
 
 @contextmanager
@@ -161,6 +158,4 @@ def damage_reported(path: FilePath) -> Iterator[None]:
         AttributeError,
         OverflowError,
     ) as error:
-        raise ValueError(
-            f"{path} is damaged or incomplete ({error}). Copy it again, or fit and save again."
-        ) from error
+        raise ValueError(f"{path} is damaged or incomplete ({error}). Copy it again, or fit and save again.") from error

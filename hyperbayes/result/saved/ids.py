@@ -47,12 +47,8 @@ _KINDS = {
         lambda v: [int(v.to_timedelta64().astype(np.int64)), v.unit],
         lambda v: pd.Timedelta(np.timedelta64(*v)),
     ),
-    "timedelta": _Kind(
-        dt.timedelta, lambda v: [v.days, v.seconds, v.microseconds], lambda v: dt.timedelta(*v)
-    ),
-    "period": _Kind(
-        pd.Period, lambda v: [v.ordinal, v.freqstr], lambda v: pd.Period(ordinal=v[0], freq=v[1])
-    ),
+    "timedelta": _Kind(dt.timedelta, lambda v: [v.days, v.seconds, v.microseconds], lambda v: dt.timedelta(*v)),
+    "period": _Kind(pd.Period, lambda v: [v.ordinal, v.freqstr], lambda v: pd.Period(ordinal=v[0], freq=v[1])),
     "interval": _Kind(
         pd.Interval, lambda v: write_value((v.left, v.right, v.closed)), lambda v: pd.Interval(*read_value(v))
     ),
@@ -113,9 +109,7 @@ def read_index(record: dict[str, Any]) -> pd.Index:
         index = pd.MultiIndex.from_arrays([read_index(level) for level in record["levels"]])
     elif "categories" in record:
         categories = read_index(record["categories"])
-        index = pd.CategoricalIndex(
-            pd.Categorical.from_codes(record["values"], categories, record["ordered"])
-        )
+        index = pd.CategoricalIndex(pd.Categorical.from_codes(record["values"], categories, record["ordered"]))
     elif "unit" in record:
         index = pd.DatetimeIndex(np.array(record["values"], np.int64).view(f"datetime64[{record['unit']}]"))
         index = index.tz_localize("UTC").tz_convert(record["zone"]) if record["zone"] else index

@@ -65,9 +65,7 @@ class SavedModel(Model):
         return {**super().coords(answers), **self.labels}
 
     def question_columns(self, answers: Answers, means: Draw, probabilities: Floats) -> dict[str, Any]:
-        return {
-            name: column for name, column in self.columns.items() if column.index.equals(answers.questions)
-        }
+        return {name: column for name, column in self.columns.items() if column.index.equals(answers.questions)}
 
 
 def is_own(value: Any) -> bool:
@@ -128,8 +126,7 @@ def write_outline(fit: Fit, dims: Mapping[str, tuple[str, ...]]) -> dict[str, An
         "dims": [[name, list(axes)] for name, axes in dims.items() if name != "accuracy"],
         "coords": [[dim, ids.write_index(pd.Index(coords[dim], tupleize_cols=False))] for dim in own],
         "question_columns": [
-            [name, ids.write_column(column)]
-            for name, column in pd.DataFrame(columns, index=answers.questions).items()
+            [name, ids.write_column(column)] for name, column in pd.DataFrame(columns, index=answers.questions).items()
         ],
     }
 
@@ -140,7 +137,5 @@ def read_outline(record: dict[str, Any], answers: Answers) -> SavedModel:
         description=dict(record["description"]),
         dims={name: tuple(axes) for name, axes in record["dims"]},
         labels={dim: ids.read_index(index) for dim, index in record["coords"]},
-        columns={
-            name: ids.read_column(column, answers.questions) for name, column in record["question_columns"]
-        },
+        columns={name: ids.read_column(column, answers.questions) for name, column in record["question_columns"]},
     )

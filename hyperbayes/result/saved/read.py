@@ -60,9 +60,7 @@ def _with_model(fit: Fit, model: Model) -> Fit:
         raise ValueError(f"The file holds a fit of {saved!r}, not of {model!r}. Pass that model, or none.")
     # The live model derives the rest again.
     own, estimate = {*model.variables(fit.codes), "accuracy"}, fit.estimate
-    draws, means = (
-        {k: v for k, v in values.items() if k in own} for values in (estimate.draws, estimate.means)
-    )
+    draws, means = ({k: v for k, v in values.items() if k in own} for values in (estimate.draws, estimate.means))
     return replace(fit, model=model, estimate=replace(estimate, draws=draws, means=means))
 
 

@@ -40,8 +40,7 @@ def save(fit: Fit, path: FilePath) -> None:
             "seconds": float(fit.seconds),
             "ci_prob": None if fit.ci_prob is None else float(fit.ci_prob),
             "versions": dict(fit.versions),
-            "hyper": fit.hyper
-            and {"k": fit.hyper.k, "rounds": fit.hyper.rounds, "grouping": fit.hyper.grouping},
+            "hyper": fit.hyper and {"k": fit.hyper.k, "rounds": fit.hyper.rounds, "grouping": fit.hyper.grouping},
             "k_evidence": _evidence(fit),
             "first_stage": _first_stage(file, fit, dims),
         }
@@ -87,9 +86,7 @@ def _answers(file: Writer, answers: Answers) -> dict[str, Any]:
     }
 
 
-def _estimate(
-    file: Writer, prefix: str, estimate: Estimate, dims: Dims, coords: Mapping[str, Any]
-) -> dict[str, Any]:
+def _estimate(file: Writer, prefix: str, estimate: Estimate, dims: Dims, coords: Mapping[str, Any]) -> dict[str, Any]:
     def draws(group: str, name: str, values: np.ndarray, axes: tuple[str, ...]) -> list[Any]:
         stride = 1 if values.shape[1] == estimate.n_draws else estimate.stride
         labels = {**coords, "chain": np.arange(len(values)), "draw": np.arange(values.shape[1]) * stride}
@@ -104,8 +101,7 @@ def _estimate(
         "draws": [draws("posterior", name, v, dims.get(name, ())) for name, v in estimate.draws.items()],
         "sample_stats": [draws("sample_stats", name, v, ()) for name, v in numeric.items()],
         "means": [
-            [name, file.put(f"{prefix}means", name, mean, dims.get(name, ()))]
-            for name, mean in estimate.means.items()
+            [name, file.put(f"{prefix}means", name, mean, dims.get(name, ()))] for name, mean in estimate.means.items()
         ],
         "stride": int(estimate.stride),
         "diagnostics": {

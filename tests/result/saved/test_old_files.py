@@ -88,9 +88,7 @@ def write_missing():
         if not path.exists():
             fit = hb.fit(answers, gold=crowd.truth[:1], seed=3, draws=5, chains=2, ci_prob=0.8, **options)
             fit.save(path)
-            note = json.dumps(
-                {"settings": settings(fit), "tables": tables(fit)}, ensure_ascii=False, indent=1
-            )
+            note = json.dumps({"settings": settings(fit), "tables": tables(fit)}, ensure_ascii=False, indent=1)
             path.with_suffix(".json").write_text(note + "\n", "utf-8")
 
 

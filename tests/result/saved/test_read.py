@@ -98,9 +98,7 @@ def test_priors_and_options_are_exact(model):
 @pytest.mark.parametrize(("model", "k"), [(hb.GLAD(), 3), (hb.MajorityVote(), "auto")])
 def test_a_hyper_fit_keeps_its_first_stage_and_evidence(reloaded, model, k):
     quiz = hb.simulate.few_experts(3, 1.0, n_workers=8, n_questions=9)
-    fit = hb.fit(
-        quiz.answers, model, hyper=hb.HyperQuestions(k, 5), gold=quiz.truth[:1], ci_prob=0.5, **QUICK
-    )
+    fit = hb.fit(quiz.answers, model, hyper=hb.HyperQuestions(k, 5), gold=quiz.truth[:1], ci_prob=0.5, **QUICK)
     back = reloaded(fit)
     assert_same(fit, back)
     assert_same_tables(fit.first_stage, back.first_stage)
@@ -132,17 +130,9 @@ def test_thinned_draws_and_sample_stats_come_back(crowd, reloaded):
 )
 def test_ids_labels_and_gold_keep_their_types(reloaded, values):
     labels = ["x", "y", "z"] if isinstance(values[0], tuple) else values  # a tuple would be several answers
-    rows = [
-        (q, w, x if w == values[0] else labels[1], x)
-        for q, x in zip(values, labels, strict=True)
-        for w in values
-    ]
-    table = pd.DataFrame(
-        [*rows, (values[0], values[1], None, None)], columns=["q", "w", "a", "g"], dtype=object
-    )
-    fit = hb.fit(
-        hb.Answers.from_long(table, question="q", worker="w", answer="a", gold="g"), hb.MajorityVote()
-    )
+    rows = [(q, w, x if w == values[0] else labels[1], x) for q, x in zip(values, labels, strict=True) for w in values]
+    table = pd.DataFrame([*rows, (values[0], values[1], None, None)], columns=["q", "w", "a", "g"], dtype=object)
+    fit = hb.fit(hb.Answers.from_long(table, question="q", worker="w", answer="a", gold="g"), hb.MajorityVote())
     back = reloaded(fit)
     assert_same(fit, back)
     assert_same_tables(fit, back)
@@ -174,9 +164,7 @@ def test_a_users_own_model_loads_without_its_code_and_can_be_put_back(crowd, rel
 
 def test_other_programs_read_the_draws_under_the_users_ids(saved):
     with xr.open_datatree(saved, engine="h5netcdf") as tree:
-        xr.testing.assert_equal(
-            tree["posterior"].dataset.ability, hb.load(saved).idata.posterior.dataset.ability
-        )
+        xr.testing.assert_equal(tree["posterior"].dataset.ability, hb.load(saved).idata.posterior.dataset.ability)
         assert tree.attrs["hyperbayes_format_version"] == 1
 
 
