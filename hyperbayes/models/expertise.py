@@ -67,6 +67,7 @@ class Expertise(GenerativeModel):
     population : {"auto", "sampled", "estimated"}
         Whether the compiled sampler draws `expert_share` and the concentrations, or holds them at their posterior
         medians from a pilot run. They mix far more slowly than the rest, so "auto" holds them above 500 answers.
+        With over 300 workers, `carelessness_mean` is held with them.
 
     Examples
     --------
@@ -99,8 +100,7 @@ class Expertise(GenerativeModel):
             raise ValueError(f"population must be one of {', '.join(_POPULATION)}; got {self.population!r}.")
 
     def for_answers(self, answers: Answers) -> Self:
-        counts = answers.codes.answers_per_question
-        crowded = bool(counts.sum() >= CROWDED * np.count_nonzero(counts))
+        crowded = is_crowded(answers.codes)
         chosen: dict[str, Any] = {n: both[crowded] for n, both in _BY_DESIGN.items() if getattr(self, n) is None}
         return replace(self, **chosen)
 
@@ -261,6 +261,11 @@ class Expertise(GenerativeModel):
         if not answered.all():  # nullable, so that a missing label does not turn integers into floats
             label = (label.convert_dtypes() if label.dtype.kind in "iub" else label).where(answered)
         return {"lure": label, "lure_share": np.where(answered, np.maximum(appeal[best], 0.0), np.nan)}
+
+
+def is_crowded(codes: Codes) -> bool:
+    counts = codes.answers_per_question
+    return bool(counts.sum() >= CROWDED * np.count_nonzero(counts))
 
 
 def log_gammas(shape: Floats, rng: np.random.Generator) -> Floats:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Iterator
 from threading import Lock
 from typing import Any
@@ -10,14 +11,16 @@ import numpy as np
 
 from hyperbayes.codes import Codes, Floats
 from hyperbayes.inference.chain import Batch, Mode
-from hyperbayes.inference.lures.layout import SCALARS, State, lay_out, start
+from hyperbayes.inference.lures.layout import ALPHA, CARELESS_WEIGHT, SCALARS, State, is_uninformative, lay_out, start
 from hyperbayes.inference.lures.sweep import Record, run
 from hyperbayes.inference.lures.symmetry import even_out
-from hyperbayes.models.expertise import Expertise
+from hyperbayes.models.expertise import Expertise, is_crowded
 
 _FAMILIES = dict(zip(SCALARS, ("LogNormal", "Beta", "Beta", "LogNormal", "LogNormal"), strict=True))
 _WARM_UP, _WARM_UP_HELD = 1500, 300  # sweeps
 _PILOT, _POINT = (1500, 3e8), (150, 5e7)  # the fewest sweeps, and the nanoseconds that smaller data may fill
+_SEARCH = 200  # sweeps, under a population of hard questions, few experts and little carelessness:
+_QUIZ = (20.0, 0.2, 0.02, 50.0, 50.0)
 _PAUSE = 3e8  # nanoseconds between chances to hear Ctrl-C
 
 
@@ -43,7 +46,7 @@ class LureEngine:
         mode labels worse than a majority vote, so the lures must be integrated out, and the chain is how.
         """
         chain, sweeps = self._lone_chain(rng), self._affordable(*_POINT)
-        for _ in chain.batches(sweeps // 3):
+        for _ in itertools.chain(chain.search(min(_SEARCH, sweeps // 4)), chain.batches(sweeps // 3)):
             pass
         sums: dict[str, Floats] = {}
         truths, n = np.zeros(self.codes.n_slots), 0
@@ -64,8 +67,16 @@ class LureEngine:
 
     def _run_pilot(self) -> Iterator[None]:
         """Find the population's posterior medians. The seed is fixed, so that they depend on the data alone."""
-        scalars = []
-        for batch in self._lone_chain(np.random.default_rng(0)).batches(self._affordable(*_PILOT)):
+        if is_uninformative(self.codes):  # the priors' middles, and workers who could be anything
+            a, b = self.data.priors[: len(SCALARS)].T
+            self._estimate = np.array(
+                [a[i] / (a[i] + b[i]) if f == "Beta" else np.exp(a[i]) for i, f in enumerate(_FAMILIES.values())]
+            )
+            self._estimate[CARELESS_WEIGHT] = 2.0
+            return
+        chain, scalars = self._lone_chain(np.random.default_rng(0)), []
+        yield from chain.search(_SEARCH)
+        for batch in chain.batches(self._affordable(*_PILOT)):
             unused = np.ones(len(batch.draws["accuracy"]))
             scalars.append(np.column_stack([batch.draws.get(name, unused) for name in SCALARS]))
             yield
@@ -89,10 +100,26 @@ class LureChain:
         self.cost = float(self.sweeps * engine.sweep_cost)
 
     def warm_up(self) -> Iterator[None]:
+        yield from self.search(_SEARCH)
         if self.held:
             yield from self.engine.hold(self.state)
         for _ in self.batches(_WARM_UP_HELD if self.held else _WARM_UP):
             yield
+
+    def search(self, sweeps: int) -> Iterator[None]:
+        """Where questions have many answers, start by looking for a minority who agree beyond chance.
+
+        A chain that first takes the majority for right writes such workers off as careless, and seldom recovers.
+        """
+        codes, state, held, scalars = self.engine.codes, self.state, self.held, self.state.scalars.copy()
+        if not is_crowded(codes):
+            return
+        state.lure[:] = (codes.votes + 1) / codes.question_sum(codes.votes + 1.0)[codes.slot_question]
+        state.difficulty[:], state.carelessness[:], state.scalars[:], self.held = 1.0, 0.02, _QUIZ, True
+        for _ in self.batches(sweeps):
+            yield
+        scalars[ALPHA] = _QUIZ[ALPHA]  # it falls as far as the data ask, without the jolt of a new start
+        state.scalars[:], self.held = scalars, held
 
     def batches(self, sweeps: int) -> Iterator[Batch]:
         """At least so many sweeps, a moment's work at a time."""

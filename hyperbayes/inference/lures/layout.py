@@ -25,6 +25,7 @@ ALPHA, SHARE, CARELESS_MEAN, CARELESS_WEIGHT, HABIT_WEIGHT, ORDINARY, EXPERT, PR
 """Positions in `State.scalars` (the first five) and rows of `Layout.priors`."""
 
 _CROWDED = 10  # the answers at which a question's lures start to pin its informed answer
+_MANY_WORKERS = 300  # their mean is then slow to mix, and well known beside any one worker's value
 _BUSY = 15  # the answers at which a worker's Metropolis moves repay their cost
 
 
@@ -58,6 +59,8 @@ class Layout(NamedTuple):
     priors: Floats
     """(8, 2) each prior's parameters."""
     has_classes: bool
+    holds_mean: bool
+    """Whether a chain that holds the population holds the mean of carelessness too."""
 
 
 class State(NamedTuple):
@@ -119,7 +122,13 @@ def lay_out(model: Expertise, codes: Codes) -> Layout:
         np.array(codes.allowed),
         *(index.astype(np.uint32) for index in chosen),
     )
-    return Layout._make((*fields, even, priors, has_classes))
+    holds_mean = codes.n_workers > _MANY_WORKERS or is_uninformative(codes)
+    return Layout._make((*fields, even, priors, has_classes, holds_mean))
+
+
+def is_uninformative(codes: Codes) -> bool:
+    """Whether no answer can be set against another, or against gold."""
+    return bool(codes.answers_per_question.max() < 2 and codes.allowed.all())
 
 
 def start(data: Layout, rng: np.random.Generator | None = None) -> State:

@@ -142,11 +142,12 @@ def draw_workers(data: Layout, state: State, misled: int, held: bool, rng: np.ra
     mean, prior = np.empty(2), np.empty(2)
     mean[0], mean[1] = scalars[CARELESS_MEAN], 1.0 - scalars[CARELESS_MEAN]
     prior[0], prior[1] = priors[CARELESS_MEAN, 0], priors[CARELESS_MEAN, 1]
-    tally = _tally(care, group, mean, totals)
-    if not held:
-        _draw_weight(tally, priors, scalars, np.int64(CARELESS_WEIGHT), none, none, rng)
-    _draw_mean(tally, scalars[CARELESS_WEIGHT], prior, mean, rng)
-    scalars[CARELESS_MEAN] = inside(mean[0])
+    if not (held and data.holds_mean):
+        tally = _tally(care, group, mean, totals)
+        if not held:
+            _draw_weight(tally, priors, scalars, np.int64(CARELESS_WEIGHT), none, none, rng)
+        _draw_mean(tally, scalars[CARELESS_WEIGHT], prior, mean, rng)
+        scalars[CARELESS_MEAN] = inside(mean[0])
 
     a0, b0, a1, b1 = priors[ORDINARY, 0], priors[ORDINARY, 1], priors[EXPERT, 0], priors[EXPERT, 1]
     prior_odds = log(scalars[SHARE] / (1.0 - scalars[SHARE])) + log_beta(a0, b0) - log_beta(a1, b1)

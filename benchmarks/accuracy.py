@@ -1,0 +1,111 @@
+"""The default model's accuracy and calibration. Times are CPU seconds, with warm caches.
+
+python -m benchmarks.accuracy [quizzes] [crowd_sets] [letters] [halves] [experts] [stress] [point]
+"""
+
+from __future__ import annotations
+
+import sys
+import time
+import warnings
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+import hyperbayes as hb
+from benchmarks import crowds
+from hyperbayes.datasets import CROWDS, QUIZZES, Dataset, load
+
+Rows = Iterator[dict[str, Any]]
+BRIEF = {"chains": 2, "draws": 150}  # where hundreds of fits are averaged, and only their labels count
+
+
+def _row(data: Dataset, **options: Any) -> dict[str, Any]:
+    """`floor` is majority vote less 0.02, or less two paired standard errors if that is more."""
+    start = time.process_time()
+    fit = hb.fit(data.answers, progress=False, **options)
+    seconds = time.process_time() - start
+    vote = hb.fit(data.answers, hb.MajorityVote())
+    truth = data.truth.dropna()
+    truth = truth[truth.index.isin(fit.labels.dropna().index)]
+    right, by_vote = ((f.labels[truth.index] == truth).astype(float) for f in (fit, vote))
+    majority = hb.score(vote, truth)["accuracy"]
+    return {
+        "data": data.name,
+        **hb.score(fit, truth)[["accuracy", "log_loss", "confidence"]],
+        "majority": majority,
+        "floor": majority - max(0.02, 2 * (right - by_vote).sem()),
+        "surest error": fit.questions["probability"][truth.index][right == 0].max(),
+        "workers": fit.workers["accuracy"].mean(),
+        "converged": float(fit.converged),
+        "seconds": seconds,
+    }
+
+
+def _mean(name: str, rows: list[dict[str, Any]]) -> dict[str, Any]:
+    return {"data": name, **pd.DataFrame(rows).drop(columns="data").mean()}
+
+
+def _with_mean(sets: list[Dataset], **options: Any) -> Rows:
+    rows = [_row(data, **options) for data in sets]
+    yield from (*rows, _mean("mean", rows))
+
+
+def quizzes() -> Rows:
+    return _with_mean([load(name) for name in QUIZZES])
+
+
+def crowd_sets() -> Rows:
+    return _with_mean([load(name) for name in CROWDS])
+
+
+def letters() -> Rows:
+    """The quizzes, with their letters mistaken for shared classes."""
+    sets = map(load, QUIZZES)
+    return _with_mean([replace(q, answers=hb.Answers.from_long(q.answers.to_frame(), choices="shared")) for q in sets])
+
+
+def halves() -> Rows:
+    """The quizzes with half their answers removed at random, ten times each."""
+    rng, means = np.random.default_rng(0), []
+    for quiz in map(load, QUIZZES):
+        codes = quiz.answers.codes
+        kept = [codes.subset(rng.permutation(codes.n_answers) % 2 == 0) for _ in range(10)]
+        rows = [_row(replace(quiz, answers=replace(quiz.answers, codes=half)), **BRIEF) for half in kept]
+        means.append(_mean(quiz.name, rows))
+    yield from (*means, _mean("mean", means))
+
+
+def experts() -> Rows:
+    """The hyper-question paper's simulation, 100 times."""
+    rows = [_row(hb.simulate.few_experts(2, 0.8, seed=seed), **BRIEF) for seed in range(100)]
+    yield _mean("2 experts, 80% right", rows)
+
+
+def stress() -> Rows:
+    for k, redundancy in ((2, 3), (2, 5), (10, 3), (10, 5), (50, 5), (100, 5), (4, 1), (2, 50)):
+        data = crowds.equals(k, redundancy=redundancy, n_workers=max(20, redundancy))
+        yield _row(replace(data, name=f"80% right, {k} classes, {redundancy} answers"), max_iterations=1000)
+    odd = (crowds.spammers(), crowds.spammers(favourite=True), crowds.contrarians(), crowds.copiers())
+    for data in (*odd, crowds.rare_class(), crowds.misconceptions()):
+        yield _row(data, max_iterations=1000)
+
+
+def point() -> Rows:
+    for group, names in (("quizzes", QUIZZES), ("crowd sets", CROWDS)):
+        yield _mean(group, [_row(load(name), method="map") for name in names])
+
+
+def main(names: list[str]) -> None:
+    warnings.simplefilter("ignore", hb.ConvergenceWarning)
+    hb.fit(hb.simulate.few_experts().answers, progress=False, **BRIEF)
+    tables = {table.__name__: table for table in (quizzes, crowd_sets, letters, halves, experts, stress, point)}
+    for name in names or tables:
+        print(name, pd.DataFrame(tables[name]()).round(3).to_string(index=False), sep="\n", flush=True)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])
