@@ -74,7 +74,7 @@ def test_against_nuts():
     data = hb.simulate.from_model(CROWD, n_workers=10, n_questions=15, n_choices=3, seed=2)
     options = {"gold": data.truth[:3], "progress": False}
     ours = hb.fit(data.answers, CROWD, ess=3000, **options)
-    nuts = hb.fit(data.answers, CROWD, method="nuts", chains=2, cores=1, **options)
+    nuts = hb.fit(data.answers, CROWD, method="nuts", chains=2, draws=600, cores=1, **options)
     np.testing.assert_allclose(ours.probabilities, nuts.probabilities, atol=0.05)
     for name, draws in ours.estimate.draws.items():
         spread, theirs = draws.std(axis=(0, 1)), nuts.estimate.draws[name]

@@ -11,7 +11,7 @@ import numpy as np
 
 from hyperbayes.codes import Codes, Floats
 from hyperbayes.inference.chain import Batch, Mode
-from hyperbayes.inference.lures.layout import ALPHA, CARELESS_WEIGHT, SCALARS, State, is_uninformative, lay_out, start
+from hyperbayes.inference.lures.layout import CARELESS_WEIGHT, SCALARS, State, is_uninformative, lay_out, start
 from hyperbayes.inference.lures.sweep import Record, run
 from hyperbayes.inference.lures.symmetry import even_out
 from hyperbayes.models.expertise import Expertise, is_crowded
@@ -19,8 +19,8 @@ from hyperbayes.models.expertise import Expertise, is_crowded
 _FAMILIES = dict(zip(SCALARS, ("LogNormal", "Beta", "Beta", "LogNormal", "LogNormal"), strict=True))
 _WARM_UP, _WARM_UP_HELD = 1500, 300  # sweeps
 _PILOT, _POINT = (1500, 3e8), (150, 5e7)  # the fewest sweeps, and the nanoseconds that smaller data may fill
-_SEARCH = 200  # sweeps, under a population of hard questions, few experts and little carelessness:
-_QUIZ = (20.0, 0.2, 0.02, 50.0, 50.0)
+_SEARCH = 600  # sweeps, under a population whose lures can fit any votes, with no experts and no carelessness:
+_OPEN_MINDED = (1.0, 1e-3, 0.02, 1e4, 50.0)
 _PAUSE = 3e8  # nanoseconds between chances to hear Ctrl-C
 
 
@@ -45,7 +45,7 @@ class LureEngine:
         At the joint mode each question's lures are fitted to its own few answers and explain them all away. That
         mode labels worse than a majority vote, so the lures must be integrated out, and the chain is how.
         """
-        chain, sweeps = self._lone_chain(rng), self._affordable(*_POINT)
+        chain, sweeps = self._lone_chain(rng), self.affordable(*_POINT)
         for _ in itertools.chain(chain.search(min(_SEARCH, sweeps // 4)), chain.batches(sweeps // 3)):
             pass
         sums: dict[str, Floats] = {}
@@ -76,7 +76,7 @@ class LureEngine:
             return
         chain, scalars = self._lone_chain(np.random.default_rng(0)), []
         yield from chain.search(_SEARCH)
-        for batch in chain.batches(self._affordable(*_PILOT)):
+        for batch in chain.batches(self.affordable(*_PILOT)):
             unused = np.ones(len(batch.draws["accuracy"]))
             scalars.append(np.column_stack([batch.draws.get(name, unused) for name in SCALARS]))
             yield
@@ -88,7 +88,7 @@ class LureEngine:
         chain.state.scalars[:] = start(self.data).scalars
         return chain
 
-    def _affordable(self, least: int, nanoseconds: float) -> int:
+    def affordable(self, least: int, nanoseconds: float) -> int:
         return max(least, int(nanoseconds / self.sweep_cost))
 
 
@@ -100,7 +100,7 @@ class LureChain:
         self.cost = float(self.sweeps * engine.sweep_cost)
 
     def warm_up(self) -> Iterator[None]:
-        yield from self.search(_SEARCH)
+        yield from self.search(min(_SEARCH, self.engine.affordable(*_POINT)))
         if self.held:
             yield from self.engine.hold(self.state)
         for _ in self.batches(_WARM_UP_HELD if self.held else _WARM_UP):
@@ -109,16 +109,16 @@ class LureChain:
     def search(self, sweeps: int) -> Iterator[None]:
         """Where questions have many answers, start by looking for a minority who agree beyond chance.
 
-        A chain that first takes the majority for right writes such workers off as careless, and seldom recovers.
+        A chain that first takes the majority for right credits the majority with knowing, and seldom recovers.
         """
         codes, state, held, scalars = self.engine.codes, self.state, self.held, self.state.scalars.copy()
         if not is_crowded(codes):
             return
         state.lure[:] = (codes.votes + 1) / codes.question_sum(codes.votes + 1.0)[codes.slot_question]
-        state.difficulty[:], state.carelessness[:], state.scalars[:], self.held = 1.0, 0.02, _QUIZ, True
+        state.difficulty[:], state.ability[:], state.carelessness[:] = 1.0, 0.02, 0.02
+        state.scalars[:], self.held = _OPEN_MINDED, True
         for _ in self.batches(sweeps):
             yield
-        scalars[ALPHA] = _QUIZ[ALPHA]  # it falls as far as the data ask, without the jolt of a new start
         state.scalars[:], self.held = scalars, held
 
     def batches(self, sweeps: int) -> Iterator[Batch]:
