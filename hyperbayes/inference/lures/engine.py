@@ -19,8 +19,8 @@ from hyperbayes.models.expertise import Expertise, is_crowded
 _FAMILIES = dict(zip(SCALARS, ("LogNormal", "Beta", "Beta", "LogNormal", "LogNormal"), strict=True))
 _WARM_UP, _WARM_UP_HELD = 1500, 300  # sweeps
 _PILOT, _POINT = (1500, 3e8), (150, 5e7)  # the fewest sweeps, and the nanoseconds that smaller data may fill
-_SEARCH = 600  # sweeps, under a population whose lures can fit any votes, with no experts and no carelessness:
-_OPEN_MINDED = (1.0, 1e-3, 0.02, 1e4, 50.0)
+_SEARCH = 600  # sweeps, under lures that can fit any votes, with no experts and all workers as careless:
+_OPEN_MINDED = (1.0, 1e-3, 0.3, 1e4, 1.0)
 _PAUSE = 3e8  # nanoseconds between chances to hear Ctrl-C
 
 
@@ -68,10 +68,7 @@ class LureEngine:
     def _run_pilot(self) -> Iterator[None]:
         """Find the population's posterior medians. The seed is fixed, so that they depend on the data alone."""
         if is_uninformative(self.codes):  # the priors' middles, and workers who could be anything
-            a, b = self.data.priors[: len(SCALARS)].T
-            self._estimate = np.array(
-                [a[i] / (a[i] + b[i]) if f == "Beta" else np.exp(a[i]) for i, f in enumerate(_FAMILIES.values())]
-            )
+            self._estimate = self._prior_middles()
             self._estimate[CARELESS_WEIGHT] = 2.0
             return
         chain, scalars = self._lone_chain(np.random.default_rng(0)), []
@@ -85,8 +82,14 @@ class LureEngine:
 
     def _lone_chain(self, rng: np.random.Generator) -> LureChain:
         chain = LureChain(self, rng, held=False)
-        chain.state.scalars[:] = start(self.data).scalars
+        # Three answers can barely tell shared errors from independent ones, and the chain stays near its start.
+        barely = self.codes.answers_per_question.max() <= 3
+        chain.state.scalars[:] = self._prior_middles() if barely else start(self.data).scalars
         return chain
+
+    def _prior_middles(self) -> Floats:
+        pairs = zip(_FAMILIES.values(), self.data.priors, strict=False)
+        return np.array([a / (a + b) if family == "Beta" else np.exp(a) for family, (a, b) in pairs])
 
     def affordable(self, least: int, nanoseconds: float) -> int:
         return max(least, int(nanoseconds / self.sweep_cost))

@@ -40,7 +40,7 @@ def _tally(counts: Ints, group: Ints, mean: Floats, totals: Ints) -> Floats:
     """
     top, n_groups = 0, len(mean)
     for total in totals:
-        top = max(top, np.int64(total))
+        top = max(top, int(total))
     table = np.zeros((n_groups + 1, top + 1), np.uint32)
     for i in range(len(counts)):
         table[group[i], counts[i]] += 1
