@@ -88,7 +88,8 @@ def test_grouping_by_overlap_keeps_the_answers_of_batched_work():
     question = np.repeat(rng.permutation(480), 3)
     worker = np.repeat(np.arange(40), 36) * 3 + np.tile([0, 1, 2], 480)
     answers = hb.Answers.from_long({"question": question, "worker": worker, "answer": rng.integers(3, size=1440)})
-    kept = {g: hb.HyperQuestions(3, 10, g).transform(answers).n_answers for g in ("auto", "overlap", "random")}
+    groupings = ("auto", "overlap", "random")
+    kept = {g: hb.HyperQuestions(3, 10, g).join(answers.codes, rng).codes.n_answers for g in groupings}
     assert kept["auto"] == kept["overlap"] == 10 * 1440 / 3
     assert kept["random"] < 50
 

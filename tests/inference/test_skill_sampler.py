@@ -50,7 +50,7 @@ def test_simulation_based_calibration(model):
 
 
 def test_a_tempered_chain_keeps_the_posterior():
-    answers = hb.simulate.from_model(hb.GLAD(), n_workers=5, n_questions=10, n_choices=2, seed=3).answers
+    answers = hb.simulate.from_model(hb.GLAD(), n_workers=5, n_questions=10, n_choices=4, seed=3).answers
     rng = np.random.default_rng(0)
     plain, cold = (SkillEngine(hb.GLAD(), answers.codes).chain(rng) for _ in range(2))
     list(plain.warm_up()), list(cold.warm_up())

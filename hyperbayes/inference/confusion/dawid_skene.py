@@ -12,10 +12,10 @@ from hyperbayes.inference.chain import Mode
 from hyperbayes.inference.confusion.layout import Layout, by_slot, lay_out
 from hyperbayes.inference.confusion.rows import Counts, counts_of, draw_parameters, find_mode, recount
 from hyperbayes.inference.confusion.truth import LEAST, draw_votes, sweep
-from hyperbayes.inference.confusion.variates import log_gamma
 from hyperbayes.inference.confusion.walk import Walk
 from hyperbayes.inference.fastmath import log
 from hyperbayes.inference.jit import kernel
+from hyperbayes.inference.variates import log_gamma
 from hyperbayes.models.confusion import expected_accuracy, gold_shares
 from hyperbayes.models.dawid_skene import DawidSkene
 

@@ -16,10 +16,10 @@ from hyperbayes.inference.chain import Mode
 from hyperbayes.inference.confusion.em import climb
 from hyperbayes.inference.confusion.layout import Layout, by_slot, lay_out
 from hyperbayes.inference.confusion.truth import LEAST, count_votes, draw_votes, expect, sweep
-from hyperbayes.inference.confusion.variates import draw_rows, new_key, uniform
 from hyperbayes.inference.confusion.walk import Walk
 from hyperbayes.inference.fastmath import exp, log
 from hyperbayes.inference.jit import inline, kernel
+from hyperbayes.inference.variates import draw_rows, new_key, uniform
 from hyperbayes.models.mace import MACE, accuracy_function
 
 _WARM_UP = 100

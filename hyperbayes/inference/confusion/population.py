@@ -12,9 +12,9 @@ import numpy as np
 
 from hyperbayes.codes import Floats
 from hyperbayes.inference.confusion.layout import Layout
-from hyperbayes.inference.confusion.variates import draw_rows, log_rising, new_key, uniform
 from hyperbayes.inference.fastmath import exp, log
 from hyperbayes.inference.jit import inline, kernel
+from hyperbayes.inference.variates import draw_rows, log_rising, new_key, uniform
 from hyperbayes.priors import Prior
 
 CONCENTRATION, CLASS_CONCENTRATION, CROWD_SKILL = range(3)

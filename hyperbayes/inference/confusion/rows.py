@@ -11,9 +11,9 @@ from hyperbayes.codes import Floats, Ints
 from hyperbayes.inference.confusion.em import climb
 from hyperbayes.inference.confusion.layout import Layout
 from hyperbayes.inference.confusion.truth import count_votes, expect
-from hyperbayes.inference.confusion.variates import draw_rows
 from hyperbayes.inference.fastmath import log
 from hyperbayes.inference.jit import kernel
+from hyperbayes.inference.variates import draw_rows
 
 _MOST_ROUNDS = 1000
 _SETTLED = 3e-4  # the largest change in a round, as a share of a row's prior

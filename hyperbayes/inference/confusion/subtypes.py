@@ -18,9 +18,9 @@ from hyperbayes.inference.confusion.population import (
     log_prior,
     to_line,
 )
-from hyperbayes.inference.confusion.variates import log_gamma
 from hyperbayes.inference.fastmath import exp, log
 from hyperbayes.inference.jit import kernel
+from hyperbayes.inference.variates import log_gamma
 
 _STEPS = 4  # Metropolis steps of each scalar, at scales from 0.03 to 1.5
 

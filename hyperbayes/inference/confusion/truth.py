@@ -26,9 +26,9 @@ from hyperbayes.inference.confusion.lanes import (
     within,
 )
 from hyperbayes.inference.confusion.layout import Layout
-from hyperbayes.inference.confusion.variates import new_key, uniform
 from hyperbayes.inference.fastmath import log
 from hyperbayes.inference.jit import kernel
+from hyperbayes.inference.variates import new_key, uniform
 
 LEAST = 1e-9
 """The least prior count. With it, no probability in a table falls below 1e-18."""

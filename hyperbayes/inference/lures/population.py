@@ -11,7 +11,6 @@ import math
 import numpy as np
 
 from hyperbayes.codes import Floats, Ints
-from hyperbayes.inference.confusion.variates import draw_gammas, draw_rows, log_gamma, new_key, uniform
 from hyperbayes.inference.fastmath import exp, log
 from hyperbayes.inference.jit import inline, kernel
 from hyperbayes.inference.lures.layout import (
@@ -28,6 +27,7 @@ from hyperbayes.inference.lures.layout import (
 )
 from hyperbayes.inference.lures.questions import misleading
 from hyperbayes.inference.lures.workers import inside, log_beta
+from hyperbayes.inference.variates import draw_gammas, draw_rows, log_gamma, new_key, uniform
 
 _WIDEST = 30.0  # a bound on a weight's log, where log_gamma is still exact enough
 

@@ -12,10 +12,10 @@ from __future__ import annotations
 import numpy as np
 
 from hyperbayes.codes import Floats
-from hyperbayes.inference.confusion.variates import draw_gammas, new_key, uniform
 from hyperbayes.inference.fastmath import exp, log
 from hyperbayes.inference.jit import inline, kernel
 from hyperbayes.inference.lures.layout import ALPHA, EXPERT, ORDINARY, SHARE, Layout, State
+from hyperbayes.inference.variates import draw_gammas, new_key, uniform
 from hyperbayes.models.expertise import SLIP
 
 

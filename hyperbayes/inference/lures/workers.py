@@ -11,7 +11,6 @@ import math
 import numpy as np
 
 from hyperbayes.codes import Floats, Ints
-from hyperbayes.inference.confusion.variates import log_gamma, new_key, uniform
 from hyperbayes.inference.fastmath import exp, log
 from hyperbayes.inference.jit import inline, kernel
 from hyperbayes.inference.lures.layout import (
@@ -24,6 +23,7 @@ from hyperbayes.inference.lures.layout import (
     Layout,
     State,
 )
+from hyperbayes.inference.variates import log_gamma, new_key, uniform
 from hyperbayes.models.expertise import SLIP
 
 _RUN = 32  # this many probabilities, none below SLIP, multiply without underflow

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from scipy import special, stats
 
-from hyperbayes.inference.confusion.variates import draw_gammas, draw_rows, log_gamma
 from hyperbayes.inference.jit import kernel
+from hyperbayes.inference.variates import draw_gammas, draw_rows, log_gamma
 
 
 @pytest.mark.parametrize("shape", [0.03, 0.5, 1.0, 1.7, 30.0, 1e7])
