@@ -1,6 +1,6 @@
 """The default model's accuracy and calibration. Times are CPU seconds, with warm caches.
 
-python -m benchmarks.accuracy [quizzes] [crowd_sets] [letters] [halves] [experts] [stress] [point]
+python -m benchmarks.accuracy [quizzes] [crowd_sets] [letters] [halves] [experts] [stress] [point] [left_out]
 """
 
 from __future__ import annotations
@@ -99,10 +99,45 @@ def point() -> Rows:
         yield _mean(group, [_row(load(name), method="map") for name in names])
 
 
+def left_out() -> Rows:
+    """Each set under the priors that give the other fifteen the least log loss, among rivals to the defaults."""
+
+    def beta(alpha: float, beta: float) -> hb.Prior:
+        return hb.Prior("Beta", alpha=alpha, beta=beta)
+
+    def lognormal(mu: float, sigma: float) -> hb.Prior:
+        return hb.Prior("LogNormal", mu=mu, sigma=sigma)
+
+    rivals = {
+        "ability": [beta(1, 1), beta(1, 4)],
+        "expert_ability": [beta(4, 2), beta(18, 2)],
+        "expert_share": [beta(1, 1), beta(1, 19)],
+        "concentration": [lognormal(-3, 3), lognormal(1, 2)],
+        "carelessness_mean": [beta(1, 1), beta(1, 3)],
+        "carelessness_concentration": [lognormal(3, 2.5), lognormal(1, 1)],
+        "habit_concentration": [lognormal(1, 1.5)],
+        "prevalence": [1, 20],
+    }
+    models = {"defaults": hb.Crowd()} | {f"{k}={v}": hb.Crowd(**{k: v}) for k in rivals for v in rivals[k]}
+    sets = [load(name) for name in (*QUIZZES, *CROWDS)]
+    runs = pd.DataFrame({**_row(d, model=m, method="map"), "priors": k} for k, m in models.items() for d in sets)
+    loss = runs.pivot(index="data", columns="priors", values="log_loss")
+    chosen = runs[runs.priors == runs.data.map({name: loss.drop(name).mean().idxmin() for name in loss.index})]
+    for group, names in (("quizzes", QUIZZES), ("crowd sets", CROWDS)):
+        scores = ["accuracy", "log_loss", "confidence"]
+        by_priors = runs[runs.data.isin(names)].groupby("priors")[scores].mean()
+        picked = chosen[chosen.data.isin(names)]
+        yield {"data": f"{group}, left out", **picked[scores].mean(), "picked": "; ".join(sorted(set(picked.priors)))}
+        yield {"data": f"{group}, least of any priors", **by_priors.min()}
+        yield {"data": f"{group}, most of any priors", **by_priors.max()}
+
+
 def main(names: list[str]) -> None:
     warnings.simplefilter("ignore", hb.ConvergenceWarning)
     hb.fit(hb.simulate.few_experts().answers, progress=False, **BRIEF)
-    tables = {table.__name__: table for table in (quizzes, crowd_sets, letters, halves, experts, stress, point)}
+    tables = {
+        table.__name__: table for table in (quizzes, crowd_sets, letters, halves, experts, stress, point, left_out)
+    }
     for name in names or tables:
         print(name, pd.DataFrame(tables[name]()).round(3).to_string(index=False), sep="\n", flush=True)
 

@@ -72,7 +72,8 @@ def sweeps() -> None:
     for model in MODELS:
         costs = []
         for n_answers in (10**4, 10**5, 10**6):
-            engine = engine_for(getattr(hb, model)(), hb.Answers.from_long(crowd(n_answers)).codes)
+            answers = hb.Answers.from_long(crowd(n_answers))
+            engine = engine_for(getattr(hb, model)().for_answers(answers), answers.codes)
             chain = engine.chain(np.random.default_rng(0))
             step = (lambda c=chain: c.advance(0)) if model in ("GLAD", "DARE") else (lambda c=chain: c.sample(1, 1))
             times = []

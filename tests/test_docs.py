@@ -19,6 +19,7 @@ def examples(page):
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if examples(page)], ids=lambda page: page.name)
+@pytest.mark.filterwarnings("error:.*(fits|cells) failed")
 def test_the_examples_run(page, tmp_path, monkeypatch, request):
     code = examples(page)
     if "datasets.load" in code:

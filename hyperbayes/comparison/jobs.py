@@ -14,7 +14,7 @@ from hyperbayes.comparison.inputs import Options, Problem
 from hyperbayes.fitting import fit
 from hyperbayes.hyper import HyperQuestions
 from hyperbayes.inference.convergence import ConvergenceWarning
-from hyperbayes.inference.engines import engine_for
+from hyperbayes.inference.engines import engine_type
 from hyperbayes.result import Fit
 from hyperbayes.simulate import layout
 
@@ -71,6 +71,6 @@ def _load_kernels(options: Options) -> None:
         return
     tiny = layout(n_workers=3, n_questions=4)
     with suppress(ValueError):  # a prior may be shaped for the real data
-        if model is None or engine_for(model, tiny.codes) is not None:
+        if model is None or engine_type(model):
             fit(tiny, model, method=method, hyper=hyper, chains=1, draws=4, progress=False)
     _WARMED.add(key)

@@ -20,7 +20,7 @@ _ENGINES = {
 _SKILL_ENGINE = "skill:SkillEngine"
 
 
-def engine_for(model: Model, codes: Codes) -> Engine | None:
+def engine_type(model: Model) -> type[Engine] | None:
     """The compiled engine of this model with these priors, or None if PyMC must fit it."""
     kind = type(model)
     path = f"{kind.__module__}.{kind.__qualname__}".removeprefix("hyperbayes.models.")
@@ -28,4 +28,10 @@ def engine_for(model: Model, codes: Codes) -> Engine | None:
     if name is None:
         return None
     engine: type[Engine] = resolve_name(f"hyperbayes.inference.{name}")
-    return engine(model, codes) if engine.handles(model) else None
+    return engine if engine.handles(model) else None
+
+
+def engine_for(model: Model, codes: Codes) -> Engine | None:
+    """That engine, set up for the data."""
+    engine = engine_type(model)
+    return engine(model, codes) if engine else None

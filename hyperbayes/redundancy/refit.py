@@ -6,7 +6,7 @@ from ..answers import Answers
 from ..fitting.procedure import Procedure
 from ..fitting.two_stage import two_stage
 from ..hyper import HyperQuestions
-from ..inference.engines import engine_for
+from ..inference.engines import engine_type
 from ..inference.estimate import Estimate
 from ..inference.settings import Sampling
 from ..models.base import Model
@@ -35,4 +35,4 @@ def refit(
 
 def method_like(fit: Fit, model: Model) -> str:
     """How to refit `model`: sampled unless the pilot was fitted by MAP, or sampling would need NUTS."""
-    return "mcmc" if fit.method != "map" and engine_for(model, fit.codes) is not None else "map"
+    return "mcmc" if fit.method != "map" and engine_type(model) else "map"

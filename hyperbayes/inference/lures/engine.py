@@ -34,7 +34,7 @@ class LureEngine:
 
     @staticmethod
     def handles(model: Any) -> bool:
-        return all(getattr(model, n).family == family for n, family in _FAMILIES.items() if hasattr(model, n))
+        return all(getattr(model, n).family == family for n, family in _FAMILIES.items() if getattr(model, n, None))
 
     def chain(self, rng: np.random.Generator) -> LureChain:
         return LureChain(self, rng, held=self.model.holds_population(self.codes))
