@@ -43,7 +43,7 @@ WORKS = {
     "dawid-skene": Work(Ours(hb.DawidSkene()), PlainPyMC(hb.DawidSkene()), CROWDS),
     "dare": Work(Ours(hb.DARE()), PlainPyMC(hb.DARE())),
     "hyper-glad": Work(Ours(hb.GLAD(), hyper=_HYPER), PlainPyMC(hb.GLAD(), _HYPER), QUIZZES),
-    # At the default 100 rounds, plain PyMC does not finish Hyper-DARE in time.
+    # Plain PyMC needs most of the two minutes for Hyper-DARE at a tenth of the default rounds.
     "hyper-dare": Work(Ours(hb.DARE(), hyper=_FEW_ROUNDS), PlainPyMC(hb.DARE(), _FEW_ROUNDS), QUIZZES),
 }
 
