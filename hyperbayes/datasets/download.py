@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import csv
 import os
+import tomllib
 from functools import cache
 from pathlib import Path
 from urllib.parse import quote
@@ -13,15 +13,25 @@ HOST = "https://raw.githubusercontent.com"
 
 @cache
 def _manifest() -> dict[str, dict[str, str]]:
-    with Path(__file__).with_name("manifest.csv").open(encoding="utf-8", newline="") as lines:
-        return {row["file"]: row for row in csv.DictReader(lines)}
+    sources = tomllib.loads(Path(__file__).with_name("sources.toml").read_text(encoding="utf-8"))["source"]
+    return {
+        f"{name}/{file}": {
+            "github_repository": source["repository"],
+            "commit": source["commit"],
+            "path": f"{entry['folder']}/{file}",
+            "sha256": sha256,
+        }
+        for source in sources
+        for name, entry in source["sets"].items()
+        for file, sha256 in entry["files"].items()
+    }
 
 
 def fetch(file: str, *, url: str | None = None, sha256: str | None = None) -> Path:
     """The local path of a data file such as "crowd/dog/label.csv".
 
-    A copy under HYPERBAYES_DATA is used as it is. Otherwise the file comes from `url`, or the address in the
-    manifest, is checked against its SHA-256, and is kept in HYPERBAYES_CACHE or the user's cache folder.
+    A copy under HYPERBAYES_DATA is used as it is. Otherwise the file comes from `url`, or the address in
+    sources.toml, is checked against its SHA-256, and is kept in HYPERBAYES_CACHE or the user's cache folder.
     """
     folder = os.environ.get("HYPERBAYES_DATA")
     if folder and (local := Path(folder).expanduser() / file).is_file():
